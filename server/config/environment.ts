@@ -1,0 +1,50 @@
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { UserError } from '../core/errors.ts';
+
+/** Everything that llma takes from the process around it, as a value. */
+export interface Environment {
+  readonly variables: NodeJS.ProcessEnv;
+  readonly home: string;
+  readonly configDir: string;
+  readonly dataDir: string;
+  /** The user's settings file. */
+  readonly configFile: string;
+  /** The absolute path of the `llma` script, for starting another llma and for finding installed packages. */
+  readonly launcher: string;
+}
+
+export function environmentOf(variables: NodeJS.ProcessEnv, launcher: string): Environment {
+  const home = (process.platform === 'win32' ? variables.USERPROFILE : variables.HOME) || homedir();
+  const usual = usualFolders(variables, home);
+  const folder = (xdg: string | undefined, fallback: string): string =>
+    join(xdg && isAbsolute(xdg) ? xdg : fallback, 'llma');
+  const configDir = folder(variables.XDG_CONFIG_HOME, usual.config);
+  const dataDir = folder(variables.XDG_DATA_HOME, usual.data);
+  return { variables, home, configDir, dataDir, configFile: join(configDir, 'config.json'), launcher };
+}
+
+/** Replaces each `${NAME}` or `${env:NAME}`. `setting` names the value's key, for the error. */
+export function expandVariables(value: string, { variables }: Environment, setting: string): string {
+  return value.replace(/\$\{(?:env:)?(\w+)\}/g, (_, name: string) => {
+    const found = variables[name];
+    if (found) return found;
+    throw new UserError(
+      `${setting} needs the environment variable ${name}, which is not set; set it where llma starts.`,
+    );
+  });
+}
+
+function usualFolders(variables: NodeJS.ProcessEnv, home: string): { config: string; data: string } {
+  if (process.platform === 'win32') {
+    return {
+      config: variables.APPDATA ?? join(home, 'AppData', 'Roaming'),
+      data: variables.LOCALAPPDATA ?? join(home, 'AppData', 'Local'),
+    };
+  }
+  const data =
+    process.platform === 'darwin'
+      ? join(home, 'Library', 'Application Support')
+      : join(home, '.local', 'share');
+  return { config: join(home, '.config'), data };
+}

@@ -1,0 +1,122 @@
+import { closest, distance } from 'fastest-levenshtein';
+import type * as z from 'zod';
+import { messageOf } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import { describeIssues } from '../core/schema-issue.ts';
+import { SETTINGS_BY_KEY, SETTINGS_SECTION, SETTINGS_VERSION } from '../core/settings/index.ts';
+import { parseJsonc, readUserFile } from './user-file.ts';
+
+/** One valid setting from one source. */
+export interface Entry {
+  path: string[];
+  value: unknown;
+  schema: z.ZodType;
+  source: string;
+}
+
+/** What one source sets. A bad key becomes a problem, and the other keys still hold. */
+export interface Layer {
+  entries: Entry[];
+  problems: string[];
+}
+
+interface RawEntry {
+  path: string[];
+  value: unknown;
+  prefixed: boolean;
+}
+
+const KEYS = [...SETTINGS_BY_KEY.keys()];
+const GROUPS = new Set(KEYS.map((key) => key.split('.').slice(0, -1).join('.')).concat('providers'));
+const TYPO_DISTANCE = 2;
+
+/** `aliases` maps top-level keys of this file to the settings that they stand for. */
+export function readLayerFile(path: string, aliases: Record<string, string> = {}): Layer {
+  try {
+    const { value, fault } = parseJsonc(readUserFile(path) ?? '', path);
+    const renamed = isRecord(value)
+      ? Object.fromEntries(
+          Object.entries(value).map(([key, child]) => [
+            Object.hasOwn(aliases, key) ? aliases[key] : key,
+            child,
+          ]),
+        )
+      : value;
+    const layer = parseLayer(renamed, path);
+    return fault ? { entries: layer.entries, problems: [fault] } : layer;
+  } catch (error) {
+    return { entries: [], problems: [messageOf(error)] };
+  }
+}
+
+export function parseLayer(value: unknown, source: string): Layer {
+  const layer: Layer = { entries: [], problems: [] };
+  if (value === undefined || value === null || (Array.isArray(value) && value.length === 0)) return layer;
+  if (!isRecord(value)) return { entries: [], problems: [`${source}: settings must be a JSON object.`] };
+  const { $schema: _, version, ...settings } = value;
+  if (typeof version === 'number' && version > SETTINGS_VERSION) {
+    layer.problems.push(`${source} is for a newer llma (format ${version}); update llma.`);
+  }
+  const raw = [...flatten(settings, [], false)];
+  const amongOtherTools = raw.some((entry) => entry.prefixed);
+  for (const entry of raw) {
+    const schema = SETTINGS_BY_KEY.get(schemaKey(entry.path));
+    const problem = schema ? add(layer, entry, schema, source) : unknownKeyProblem(entry, amongOtherTools);
+    if (problem) layer.problems.push(`${source}: ${problem}`);
+  }
+  return layer;
+}
+
+function add(layer: Layer, { path, value }: RawEntry, schema: z.ZodType, source: string): string | undefined {
+  // Lua has one value for an empty list and an empty map, so Neovim may send either.
+  const isEmpty = typeof value === 'object' && Object.keys(value ?? {}).length === 0;
+  const parsed = (isEmpty ? [value, [], {}] : [value]).map((candidate) => schema.safeParse(candidate));
+  const valid = parsed.find((result) => result.success);
+  if (valid) layer.entries.push({ path, value: valid.data, schema, source });
+  const error = valid ? undefined : parsed[0]?.error;
+  return error && `"${path.join('.')}" is ignored: ${describeIssues(error)}.`;
+}
+
+function unknownKeyProblem(
+  { path, value, prefixed }: RawEntry,
+  amongOtherTools: boolean,
+): string | undefined {
+  const key = schemaKey(path);
+  if (GROUPS.has(key))
+    return Array.isArray(value) && value.length === 0 ? undefined : `"${path.join('.')}" must be an object.`;
+  const candidates = isRecord(value) ? [...KEYS, ...GROUPS].filter(Boolean) : KEYS;
+  const nearest = KEYS.find((known) => known.endsWith(`.${key}`)) ?? closest(key, candidates);
+  if (amongOtherTools && !prefixed && distance(key, nearest) > TYPO_DISTANCE) return undefined;
+  const suggestion = path[0] === 'providers' ? nearest.replace('NAME', () => path[1] ?? 'NAME') : nearest;
+  return `unknown setting "${path.join('.')}"; did you mean "${suggestion}"?`;
+}
+
+function* flatten(
+  object: Record<string, unknown>,
+  parent: string[],
+  inSection: boolean,
+): Generator<RawEntry> {
+  for (const [key, value] of Object.entries(object)) {
+    if (value === null) continue;
+    const segments = [...parent, ...key.split('.')];
+    const hasPrefix = segments[0] === SETTINGS_SECTION;
+    const path = joinProviderName(hasPrefix ? segments.slice(1) : segments, value);
+    const prefixed = inSection || hasPrefix;
+    if (isRecord(value) && GROUPS.has(schemaKey(path))) yield* flatten(value, path, prefixed);
+    else yield { path, value, prefixed };
+  }
+}
+
+/** A provider's name may hold dots, as in `providers.llama.cpp.baseUrl`. */
+function joinProviderName(path: string[], value: unknown): string[] {
+  if (path[0] !== 'providers' || path.length < 3) return path;
+  const field = path.at(-1) ?? '';
+  const isWholeProvider = isRecord(value) && 'baseUrl' in value;
+  return isWholeProvider
+    ? ['providers', path.slice(1).join('.')]
+    : ['providers', path.slice(1, -1).join('.'), field];
+}
+
+function schemaKey(path: string[]): string {
+  return path.map((segment, index) => (index === 1 && path[0] === 'providers' ? 'NAME' : segment)).join('.');
+}

@@ -1,0 +1,40 @@
+import { mkdirSync, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type * as z from 'zod';
+import { isMissing, UserError } from '../core/errors.ts';
+import { isRecord, tryParseJson } from '../core/json.ts';
+import { describeIssues } from '../core/schema-issue.ts';
+
+/** A small versioned JSON file that llma keeps in its data folder. */
+export class StoredFile<Data extends object> {
+  constructor(
+    readonly path: string,
+    private readonly version: number,
+    private readonly schema: z.ZodType<Data>,
+  ) {}
+
+  /** Undefined when there is none. A damaged or newer file is an error, so that it is never overwritten. */
+  read(): Data | undefined {
+    let stored: unknown;
+    try {
+      stored = tryParseJson(readFileSync(this.path, 'utf8'));
+    } catch (error) {
+      if (isMissing(error)) return undefined;
+      throw error;
+    }
+    if (isRecord(stored) && Number(stored.version) > this.version) {
+      throw new UserError(`${this.path} was written by a newer llma; update llma.`);
+    }
+    const parsed = this.schema.safeParse(stored);
+    if (parsed.success) return parsed.data;
+    throw new UserError(`${this.path} is damaged (${describeIssues(parsed.error)}); repair or delete it.`);
+  }
+
+  async write(data: Data): Promise<void> {
+    const { default: writeFileAtomic } = await import('write-file-atomic');
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    await writeFileAtomic(this.path, `${JSON.stringify({ version: this.version, ...data }, null, 2)}\n`, {
+      mode: 0o600,
+    });
+  }
+}

@@ -1,0 +1,32 @@
+import * as z from 'zod';
+
+export const approvalRequest = z.object({
+  approvalId: z.string(),
+  kind: z.enum(['write', 'command', 'fetch', 'mcp', 'plan', 'patch', 'trust']),
+  title: z.string(),
+  diff: z.string().optional().describe('A unified diff'),
+  command: z.string().optional().describe('Exactly what will run'),
+  detail: z.string().optional().describe('Markdown to show under the title: a plan, a review, arguments'),
+  always: z
+    .string()
+    .optional()
+    .describe('What the answer `always` would allow; absent when it would count as `once`'),
+  reserved: z
+    .boolean()
+    .optional()
+    .describe('Only the user in person may approve this; a client must not do so for them'),
+});
+export type ApprovalRequest = z.infer<typeof approvalRequest>;
+
+export const approvalAnswer = z.object({
+  decision: z.enum(['once', 'always', 'deny']),
+  feedback: z.string().nullish().describe('Goes to the model, and revises a plan'),
+});
+export type ApprovalAnswer = z.infer<typeof approvalAnswer>;
+
+export const question = z.object({
+  questionId: z.string(),
+  question: z.string(),
+  options: z.array(z.string()).optional().describe('Suggested answers; any text is accepted'),
+});
+export type Question = z.infer<typeof question>;

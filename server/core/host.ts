@@ -1,0 +1,65 @@
+import type { ApprovalAnswer, ApprovalRequest, Question } from './approval.ts';
+import type { SessionEvent } from './events/index.ts';
+import type { TextEdit } from './text.ts';
+
+/** An open document at one moment. It never changes; typing makes a new one. */
+export interface OpenBuffer {
+  /** The real absolute path; for a document with no file, its URI. */
+  readonly path: string;
+  /** The path that the editor opened, which differs when it leads through a link. */
+  readonly openedAs: string;
+  readonly languageId: string;
+  readonly version: number;
+  readonly text: string;
+}
+
+export interface Diagnostic {
+  path: string;
+  /** 1-based. */
+  line: number;
+  severity: 'error' | 'warning' | 'info' | 'hint';
+  message: string;
+  source?: string;
+}
+
+/** What the rest of the server may know of the user's editor. */
+export interface Editor {
+  buffer(path: string): OpenBuffer | undefined;
+  /** Most recently touched first. */
+  buffers(): OpenBuffer[];
+  /** Resolves once the editor has shown the result; throws when it refused, or `buffer` is stale. */
+  edit(buffer: OpenBuffer, edits: readonly TextEdit[], label: string): Promise<void>;
+  /** Resolves once these buffers are on disk. */
+  save(paths: readonly string[], signal: AbortSignal): Promise<void>;
+  /** Undefined when the editor cannot tell. */
+  diagnostics(path: string | undefined, signal: AbortSignal): Promise<Diagnostic[] | undefined>;
+}
+
+export interface Asker {
+  sessionId: string;
+  workerId?: string;
+}
+
+export type NoticeLevel = 'info' | 'warning' | 'error';
+
+/** The one way back to the user. Each front end implements it. */
+export interface Host {
+  readonly editor: Editor;
+  /** The user accepted edits, plans and patches beforehand (`--yes`); commands then run in the sandbox. */
+  readonly unattended: boolean;
+  emit(sessionId: string, event: SessionEvent): void;
+  approve(request: ApprovalRequest & Asker, signal: AbortSignal): Promise<ApprovalAnswer>;
+  /** Null when the user gives no answer. */
+  ask(question: Question & Asker, signal: AbortSignal): Promise<string | null>;
+  notify(level: NoticeLevel, message: string): void;
+  log(message: string): void;
+}
+
+/** For a front end with no open documents: everything is read from and written to the disk. */
+export const NO_EDITOR: Editor = {
+  buffer: () => undefined,
+  buffers: () => [],
+  edit: () => Promise.reject(new Error('There is no editor.')),
+  save: () => Promise.resolve(),
+  diagnostics: () => Promise.resolve(undefined),
+};

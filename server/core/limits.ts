@@ -1,0 +1,19 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** Every size limit, with what it bounds. `docs/limits.md` is generated from this table. */
+export const LIMITS = {
+  fileBytes: { value: 16 * MIB, bounds: 'Bytes in a file that is read or edited' },
+  settingsFileBytes: { value: MIB, bounds: 'Bytes in a settings file' },
+  messageChars: { value: MIB, bounds: 'Characters in a chat message' },
+  replyBytes: { value: 64 * MIB, bounds: "Bytes in a provider's response" },
+  toolOutputChars: { value: 30_000, bounds: 'Characters of one tool result; the head and the tail are kept' },
+  commandSeconds: { value: 3600, bounds: 'Seconds that an agent may give one command' },
+} as const;
+
+export function formatBytes(bytes: number): string {
+  if (bytes < KIB) return `${bytes} B`;
+  if (bytes < MIB) return `${Math.round(bytes / KIB)} KiB`;
+  if (bytes < KIB * MIB) return `${Math.round(bytes / MIB)} MiB`;
+  return `${(bytes / (KIB * MIB)).toFixed(1)} GiB`;
+}

@@ -1,0 +1,75 @@
+import * as z from 'zod';
+import { setting } from './setting.ts';
+
+const mcpServer = z
+  .strictObject({
+    name: z.string().min(1),
+    command: z.string().min(1).optional(),
+    args: z.array(z.string()).default([]),
+    env: z.record(z.string(), z.string()).default({}),
+    url: z.string().min(1).optional(),
+    headers: z.record(z.string(), z.string()).default({}),
+    enabled: z.boolean().default(true),
+  })
+  .refine(
+    (server) => (server.command === undefined) !== (server.url === undefined),
+    'give either "command" or "url"',
+  );
+
+const ACTING_TOOLS = [
+  'write_file',
+  'replace_in_file',
+  'patch_file',
+  'run_terminal',
+  'run_python',
+  'web_fetch',
+  'mcp_*',
+];
+
+export const agentSettings = {
+  agent: z
+    .object({
+      model: setting(
+        z.string().optional(),
+        'The model for Agent and Plan modes. Defaults to `defaultModel`.',
+      ),
+      requireConfirmation: setting(
+        z.boolean().default(true),
+        'When false, edits need no approval and commands run in the sandbox without asking.',
+        'on',
+      ),
+    })
+    .prefault({}),
+  apply: z
+    .object({
+      allowedTools: setting(
+        z.array(z.string()).default([]),
+        'The tools that an agent may use; empty means all. A name may end in `*`.',
+        'narrow',
+      ),
+      requireConfirmation: setting(
+        z.array(z.string()).default(ACTING_TOOLS),
+        'The tools that ask first. Naming one file-writing tool covers all three.',
+        'add',
+      ),
+      allowedCommands: setting(
+        z.array(z.string()).default([]),
+        'Command prefixes that need no approval, such as `npm test`.',
+        'remove',
+      ),
+      maxIterations: setting(
+        z.int().positive().default(20),
+        'Model requests in one turn. At the limit you can continue.',
+        'lower',
+      ),
+    })
+    .prefault({}),
+  mcp: z
+    .object({
+      servers: setting(
+        z.array(mcpServer).default([]),
+        'Each has a `name`, then `command`, `args` and `env`, or `url` and `headers`. `enabled: false` switches one off.',
+      ),
+    })
+    .prefault({}),
+};

@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf, isMissing } from '../core/errors.ts';
+
+export interface Lock {
+  release(): void;
+}
+
+/**
+ * Takes a lock that a dead holder frees at once, or gives undefined if it is still held after `waitMs`.
+ * Each contender writes a claim named for its process and then looks for other live claims, so two can
+ * both back off but never both win.
+ */
+export async function acquireLock(folder: string, waitMs = 200): Promise<Lock | undefined> {
+  const deadline = performance.now() + waitMs;
+  for (;;) {
+    const lock = claim(folder);
+    if (lock || performance.now() > deadline) return lock;
+    await sleep(5 + Math.random() * 25);
+  }
+}
+
+function claim(folder: string): Lock | undefined {
+  const own = `${process.pid}-${startTimeOf(process.pid) ?? 0}-${randomBytes(4).toString('hex')}`;
+  const release = (): void => {
+    rmSync(join(folder, own), { force: true });
+    try {
+      rmdirSync(folder);
+    } catch {
+      // Another contender has a claim there.
+    }
+  };
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeFileSync(join(folder, own), '');
+  } catch (error) {
+    // The last holder removed the folder between the two calls.
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+  const others = readdirSync(folder).filter((name) => name !== own);
+  const dead = others.filter((name) => !isAlive(name));
+  for (const name of dead) rmSync(join(folder, name), { force: true });
+  if (dead.length === others.length) return { release };
+  release();
+  return undefined;
+}
+
+function isAlive(claimName: string): boolean {
+  const [pid, startTime] = claimName.split('-');
+  if (!(Number(pid) > 0)) return false;
+  // On Linux the start time tells the holder from a later process with its number.
+  if (startTime !== '0') return startTimeOf(Number(pid)) === startTime;
+  try {
+    return process.kill(Number(pid), 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
+
+function startTimeOf(pid: number): string | undefined {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    return fields[0] === 'Z' ? undefined : fields[19];
+  } catch (error) {
+    if (isMissing(error) || codeOf(error) === 'ESRCH') return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,75 @@
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import type { Readable, Writable } from 'node:stream';
+
+export interface Program {
+  command: string;
+  args: readonly string[];
+}
+
+export interface ProcessGroup {
+  child: ChildProcess;
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** Kills the program and everything that it started. */
+  kill(): void;
+}
+
+/**
+ * Leaves a watcher in the group, reading a pipe from llma. The pipe closes however llma ends,
+ * even by SIGKILL, and the watcher then kills the group.
+ */
+const WATCHED_EXEC = '( (read _ <&3; kill -KILL 0) & ) </dev/null >/dev/null 2>&1; exec "$@" 3<&-';
+
+/** Starts a program in a process group of its own, which outlives neither the program nor llma. */
+export function spawnGroup(
+  { command, args }: Program,
+  options: { cwd?: string; env: NodeJS.ProcessEnv },
+): ProcessGroup {
+  const child =
+    process.platform === 'win32'
+      ? spawn(command, args, {
+          ...options,
+          windowsHide: true,
+          windowsVerbatimArguments: /cmd(\.exe)?$/i.test(command),
+        })
+      : spawn('/bin/sh', ['-c', WATCHED_EXEC, 'llma', command, ...args], {
+          ...options,
+          detached: true,
+          stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+        });
+  const [stdin, stdout, stderr, lifeline] = child.stdio as unknown as [
+    Writable,
+    Readable,
+    Readable,
+    Readable?,
+  ];
+  // A program may exit without reading its input.
+  stdin.on('error', () => undefined);
+  lifeline?.on('error', () => undefined);
+  let killed = false;
+  const kill = (): void => {
+    if (killed || child.pid === undefined) return;
+    killed = true;
+    killGroup(child.pid);
+  };
+  child.once('exit', kill);
+  return { child, stdin, stdout, stderr, kill };
+}
+
+/** The program that runs a command line in the platform's shell. */
+export function shellProgram(commandLine: string, bash?: string): Program {
+  if (process.platform === 'win32')
+    return { command: 'cmd.exe', args: ['/d', '/s', '/c', `"${commandLine}"`] };
+  return { command: bash ?? '/bin/sh', args: ['-c', commandLine] };
+}
+
+function killGroup(pid: number): void {
+  try {
+    if (process.platform === 'win32')
+      spawnSync('taskkill', ['/pid', String(pid), '/T', '/F'], { windowsHide: true });
+    else process.kill(-pid, 'SIGKILL');
+  } catch {
+    // The group has ended already.
+  }
+}
