@@ -47,6 +47,8 @@ async function compileInto(outdir) {
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },
+    // write-file-atomic reads it, and an ES module has none.
+    define: { __filename: 'import.meta.filename' },
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,

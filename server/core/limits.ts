@@ -7,6 +7,11 @@ export const LIMITS = {
   settingsFileBytes: { value: MIB, bounds: 'Bytes in a settings file' },
   messageChars: { value: MIB, bounds: 'Characters in a chat message' },
   replyBytes: { value: 64 * MIB, bounds: "Bytes in a provider's response" },
+  listingBytes: { value: 8 * MIB, bounds: 'Bytes in a list of models, model files or releases' },
+  serverLogBytes: {
+    value: 8 * MIB,
+    bounds: "Bytes in the local model server's log; later output is dropped",
+  },
   toolOutputChars: { value: 30_000, bounds: 'Characters of one tool result; the head and the tail are kept' },
   commandSeconds: { value: 3600, bounds: 'Seconds that an agent may give one command' },
 } as const;

@@ -1,0 +1,111 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { unlessAborted } from '../../core/async.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Settings } from '../../core/settings/index.ts';
+import { type LocalSetup, localSetupFile, type ManagedSetup, serverFor } from '../../local/local-setup.ts';
+import { ServerLease, StartFailure } from '../../local/server-lease.ts';
+import { acquireLock } from '../../process/lock.ts';
+import type { SetupContext } from '../setup-ui.ts';
+import { ownModel, planModels } from './models.ts';
+import { findProgram, installProgram, LLAMA_SERVER, planInstall } from './programs.ts';
+import { findRunningServer, servesStill } from './running-server.ts';
+
+/**
+ * Leaves a working local model, or returns false if the user declines. One that works already is kept,
+ * unless `modelFile` names a GGUF file to use. Nothing is recorded until the model has loaded.
+ */
+export async function setUpLocalModel(context: SetupContext, modelFile?: string): Promise<boolean> {
+  const { environment, ui } = context;
+  const file = localSetupFile(environment);
+  const lock = await acquireLock(join(environment.dataDir, 'run', 'setup.lock'));
+  if (!lock) throw new UserError('Another "llma setup" is running; wait for it to finish.');
+  try {
+    const current = file.read();
+    if (current && modelFile === undefined) {
+      const fault = await faultOf(current, context);
+      ui.say(fault ? `The local model needs repair: ${fault}.` : `Already set up: ${describe(current)}.`);
+      if (!fault) return true;
+    }
+    const running = modelFile === undefined ? await offerRunningServer(context) : undefined;
+    const setup = running ?? (await installManaged(context, modelFile));
+    if (!setup) return false;
+    await file.write(setup);
+    ui.say(`Ready: ${describe(setup)}.`);
+    return true;
+  } finally {
+    lock.release();
+  }
+}
+
+/** Whether any request would go to the local model under these settings. */
+export function usesLocalModel({
+  providers,
+  defaultProvider,
+  defaultModel,
+  autocomplete,
+  agent,
+  chat,
+}: Settings): boolean {
+  if (Object.hasOwn(providers, 'local')) return false;
+  const models = [defaultModel, autocomplete.model, agent.model, chat.summaryModel];
+  const isNamed = defaultProvider === 'local' || models.some((model) => model?.startsWith('local/'));
+  return isNamed || Object.keys(providers).length === 0;
+}
+
+async function offerRunningServer({ environment, ui }: SetupContext): Promise<LocalSetup | undefined> {
+  const found = await findRunningServer(environment.variables);
+  if (!found) return undefined;
+  ui.say(`${found.product} is running, with ${describe(found.setup)}.`);
+  return (await ui.confirm('Use it?')) ? found.setup : undefined;
+}
+
+async function installManaged(context: SetupContext, modelFile?: string): Promise<ManagedSetup | undefined> {
+  const { ui } = context;
+  const models = modelFile === undefined ? await planModels(context) : ownModel(modelFile);
+  const found = await findProgram(LLAMA_SERVER, context);
+  const steps = [...(found ? [] : [planInstall(LLAMA_SERVER, context)]), ...models.steps];
+  if (steps.length > 0) {
+    ui.say(['To run a model on this machine, llma will:', ...steps].join('\n  - '));
+    if (!(await ui.confirm('Go ahead?'))) return undefined;
+  }
+  const program = found ?? (await installProgram(LLAMA_SERVER, context));
+  const id = randomBytes(16).toString('hex');
+  const setup: ManagedSetup = { kind: 'managed', id, program, ...(await models.fetch()) };
+  ui.say('Checking that the model loads…');
+  const fault = await faultOf(setup, context);
+  if (!fault) return setup;
+  throw new UserError(
+    `The model did not load: ${fault}. Update ${program}, or choose another model with "llma setup --model FILE.gguf".`,
+  );
+}
+
+async function faultOf(
+  setup: LocalSetup,
+  { environment, signal }: SetupContext,
+): Promise<string | undefined> {
+  if (setup.kind === 'external') {
+    return (await servesStill(setup)) ? undefined : `${setup.baseUrl} no longer serves ${setup.chat}`;
+  }
+  const purposes = setup.completion ? (['completion', 'chat'] as const) : (['chat'] as const);
+  const leases = purposes.map((purpose) => new ServerLease(serverFor(setup, purpose), environment));
+  try {
+    await unlessAborted(Promise.all(leases.map((lease) => lease.ready)), signal);
+    return undefined;
+  } catch (error) {
+    if (error instanceof StartFailure) return error.reason;
+    throw error;
+  } finally {
+    for (const lease of leases) lease.release();
+  }
+}
+
+function describe(setup: LocalSetup): string {
+  const [chat, completion, where] =
+    setup.kind === 'external'
+      ? [setup.chat, setup.completion, ` at ${setup.baseUrl}`]
+      : [setup.chat.name, (setup.completion ?? setup.chat).name, ''];
+  return chat === completion
+    ? `${chat} for chat and ghost text${where}`
+    : `${chat} for chat and ${completion} for ghost text${where}`;
+}

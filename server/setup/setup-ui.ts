@@ -1,0 +1,19 @@
+import type { Environment } from '../config/environment.ts';
+
+/** How a setup step talks to the user, in a terminal or in an editor. */
+export interface SetupUi {
+  say(line: string): void;
+  confirm(question: string): Promise<boolean>;
+  progress(label: string, totalBytes: number): Progress;
+}
+
+export interface Progress {
+  update(doneBytes: number): void;
+  end(): void;
+}
+
+export interface SetupContext {
+  environment: Environment;
+  ui: SetupUi;
+  signal: AbortSignal;
+}
