@@ -41,6 +41,7 @@ export function lintConfig(): object {
     ignorePatterns: ['**/fixtures/**'],
     rules: {
       eqeqeq: 'error',
+      'no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
       'no-control-regex': 'off',
       'import/no-cycle': 'error',
       'max-lines': ['error', 400],

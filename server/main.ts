@@ -3,6 +3,11 @@ import { environmentOf } from './config/environment.ts';
 /** Picks a front end and loads only that one. */
 export async function main(args: string[], launcher: string): Promise<void> {
   const environment = environmentOf(process.env, launcher);
+  const wantsHelp = args.includes('--help') || args.includes('-h');
+  if (!wantsHelp && (args[0] === 'lsp' || args[0] === '--stdio')) {
+    (await import('./frontends/lsp/server.ts')).runLanguageServer(environment);
+    return;
+  }
   const { runCli } = await import('./frontends/cli/program.ts');
   process.exitCode = await runCli(args, environment);
 }

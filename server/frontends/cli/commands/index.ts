@@ -1,10 +1,16 @@
 import type { Command } from 'commander';
 import type { CliContext } from '../context.ts';
+import { registerComplete } from './complete.ts';
+import { registerEdit } from './edit.ts';
 import { registerSetup } from './setup.ts';
 import { registerSuperviseLocalModel } from './supervise-local-model.ts';
+import { registerTurns } from './turn.ts';
 
-/** In the order of the help text. Each command imports what it needs only when it runs. */
+/** In the order of the help text. Each command imports what is heavy only when it runs. */
 export const COMMANDS: ((program: Command, context: CliContext) => void)[] = [
   registerSetup,
+  registerComplete,
+  registerEdit,
+  registerTurns,
   registerSuperviseLocalModel,
 ];

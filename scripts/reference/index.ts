@@ -1,0 +1,33 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { LIMITS } from '../../server/core/limits.ts';
+import { lintConfig } from '../lint-config.ts';
+import { commandTable, eventTable, methodTables } from './protocol.ts';
+import { table } from './schema-text.ts';
+import { settingsJsonSchema, settingsTable } from './settings.ts';
+
+/** What each generated file should hold, by its path under `root`. */
+export function generatedFiles(root: string): Record<string, string> {
+  const page = (path: string, sections: Record<string, string>): Record<string, string> => ({
+    [path]: Object.entries(sections).reduce(fillSection, readFileSync(join(root, path), 'utf8')),
+  });
+  const limits = Object.values(LIMITS).map(({ value, bounds }) => [bounds, value.toLocaleString('en-US')]);
+  return {
+    '.oxlintrc.json': `${JSON.stringify(lintConfig(), null, 2)}\n`,
+    'docs/settings.schema.json': settingsJsonSchema(),
+    ...page('docs/settings.md', { settings: settingsTable() }),
+    ...page('docs/limits.md', { limits: table(['What', 'Limit'], limits) }),
+    ...page('protocol-extensions.md', {
+      methods: methodTables(),
+      events: eventTable(),
+      commands: commandTable(),
+    }),
+  };
+}
+
+function fillSection(page: string, [name, content]: [string, string]): string {
+  const [open, close] = [`<!-- generated: ${name} -->`, `<!-- end: ${name} -->`];
+  const [start, end] = [page.indexOf(open), page.indexOf(close)];
+  if (start === -1 || end < start) throw new Error(`A page lacks its markers ${open} and ${close}.`);
+  return `${page.slice(0, start)}${open}\n${content}\n${page.slice(end)}`;
+}

@@ -1,0 +1,15 @@
+import { type ServerCapabilities, TextDocumentSyncKind } from 'vscode-languageserver/node';
+import { COMMANDS } from '../../protocol/commands.ts';
+import type { Client } from './client.ts';
+
+export function serverCapabilities(client: Client): ServerCapabilities {
+  return {
+    positionEncoding: client.documents.encoding,
+    textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental, save: true },
+    inlineCompletionProvider: true,
+    codeActionProvider: true,
+    executeCommandProvider: { commands: Object.keys(COMMANDS) },
+    workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
+    experimental: { llma: { version: 1 } },
+  };
+}

@@ -1,0 +1,34 @@
+import { type CancellationToken, ErrorCodes, LSPErrorCodes, ResponseError } from 'vscode-languageserver/node';
+import type { App } from '../../app/app.ts';
+import { lazy } from '../../core/async.ts';
+import { messageOf, UserError } from '../../core/errors.ts';
+import type { Client } from './client.ts';
+
+const keystrokeRoutes = lazy(async () => new Map((await import('./routes/completion.ts')).completionRoutes));
+const otherRoutes = lazy(async () => new Map((await import('./routes/index.ts')).ROUTES));
+
+/** Runs one request through the routing table, and turns its failure into an LSP error. */
+export async function dispatch(
+  client: Client,
+  app: Promise<App>,
+  request: { method: string; params: unknown; token?: CancellationToken },
+): Promise<unknown> {
+  const { method, params, token } = request;
+  const documents = client.documents.snapshot();
+  const cancel = new AbortController();
+  if (token?.isCancellationRequested) cancel.abort();
+  const subscription = token?.onCancellationRequested(() => cancel.abort());
+  try {
+    const handle = (await keystrokeRoutes()).get(method) ?? (await otherRoutes()).get(method);
+    if (!handle) throw new ResponseError(ErrorCodes.MethodNotFound, `llma has no method ${method}.`);
+    return (await handle(params, { app: await app, client, documents, signal: cancel.signal })) ?? null;
+  } catch (error) {
+    if (error instanceof ResponseError) throw error;
+    if (cancel.signal.aborted) throw new ResponseError(LSPErrorCodes.RequestCancelled, 'Cancelled.');
+    if (!(error instanceof UserError) && error instanceof Error)
+      client.connection.console.error(`${method}: ${error.stack}`);
+    throw new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));
+  } finally {
+    subscription?.dispose();
+  }
+}

@@ -1,0 +1,71 @@
+import { basename } from 'node:path';
+import { unlessAborted } from '../../core/async.ts';
+import type { Diagnostic, Editor, OpenBuffer } from '../../core/host.ts';
+import type { TextEdit } from '../../core/text.ts';
+import type { Client } from './client.ts';
+import { realPathOfUri, uriOf } from './uris.ts';
+
+const SEVERITIES = ['error', 'warning', 'info', 'hint'] as const;
+
+export class LspEditor implements Editor {
+  constructor(private readonly client: Client) {}
+
+  buffer(path: string): OpenBuffer | undefined {
+    return this.client.documents.atPath(path);
+  }
+
+  buffers(): OpenBuffer[] {
+    return [...this.client.documents.snapshot().values()].reverse();
+  }
+
+  async edit(buffer: OpenBuffer, edits: readonly TextEdit[], label: string): Promise<void> {
+    const { applyInEditor } = await import('./apply-edit.ts');
+    return applyInEditor(this.client, buffer, edits, label);
+  }
+
+  async save(paths: readonly string[], signal: AbortSignal): Promise<void> {
+    const { documents, connection, hasExtensions } = this.client;
+    const unsaved = new Set(paths.flatMap((path) => documents.atPath(path)?.uri ?? []));
+    if (unsaved.size === 0) return;
+    let unsubscribe = (): void => undefined;
+    const saved = new Promise<void>((resolve) => {
+      unsubscribe = documents.subscribe(({ type, document }) => {
+        if (type === 'save' || type === 'close') unsaved.delete(document.uri);
+        if (unsaved.size === 0) resolve();
+      });
+    });
+    try {
+      const { askClient, agentMethods } = await extensions();
+      if (
+        hasExtensions &&
+        (await askClient(this.client, agentMethods.save, { uris: [...unsaved] }, signal)) === null
+      )
+        return;
+      const message = `llma: save ${paths.map((path) => basename(path)).join(', ')}, so that the next command sees the changes.`;
+      await connection.sendNotification('window/showMessage', { type: 2, message });
+      await unlessAborted(saved, signal);
+    } finally {
+      unsubscribe();
+    }
+  }
+
+  async diagnostics(path: string | undefined, signal: AbortSignal): Promise<Diagnostic[] | undefined> {
+    if (!this.client.hasExtensions) return undefined;
+    const { askClient, agentMethods } = await extensions();
+    const uri = path && (this.client.documents.atPath(path)?.uri ?? uriOf(path));
+    const answer = await askClient(this.client, agentMethods.diagnostics, { uri }, signal);
+    return answer?.diagnostics.map((found) => ({
+      path: realPathOfUri(found.uri),
+      line: found.range.start.line + 1,
+      severity: SEVERITIES[(found.severity ?? 1) - 1] ?? 'error',
+      message: found.message,
+      source: found.source ?? undefined,
+    }));
+  }
+}
+
+async function extensions(): Promise<
+  typeof import('./ask-client.ts') & typeof import('../../protocol/agent.ts')
+> {
+  return { ...(await import('./ask-client.ts')), ...(await import('../../protocol/agent.ts')) };
+}

@@ -1,0 +1,39 @@
+import {
+  type CodeActionParams,
+  ErrorCodes,
+  type ExecuteCommandParams,
+  ResponseError,
+} from 'vscode-languageserver/node';
+import { messageOf } from '../../../core/errors.ts';
+import type { CommandName } from '../../../protocol/commands.ts';
+import type { ActionSource } from '../action-source.ts';
+import { type Route, standardRoute } from '../route.ts';
+import { editActions } from './edit.ts';
+
+const SOURCES: ActionSource[] = [editActions];
+
+export const codeActionRoutes: Route[] = [
+  standardRoute<CodeActionParams>('textDocument/codeAction', async (params, context) => {
+    const document = context.documents.get(params.textDocument.uri);
+    if (!document) return [];
+    const actions = (
+      await Promise.all(SOURCES.map(async (source) => source.actions(document, params, context)))
+    ).flat();
+    const only = params.context?.only;
+    return only
+      ? actions.filter(({ kind }) => only.some((wanted) => `${kind}.`.startsWith(wanted && `${wanted}.`)))
+      : actions;
+  }),
+
+  // Some editors freeze until a command is answered, so the answer never waits for the work.
+  standardRoute<ExecuteCommandParams>('workspace/executeCommand', ({ command, arguments: args }, context) => {
+    const run = SOURCES.find(({ commands }) => Object.hasOwn(commands, command))?.commands[
+      command as CommandName
+    ];
+    if (!run) throw new ResponseError(ErrorCodes.InvalidParams, `llma has no command ${command}.`);
+    Promise.resolve()
+      .then(() => run(args ?? [], context))
+      .catch((error: unknown) => context.app.host.notify('error', messageOf(error)));
+    return null;
+  }),
+];

@@ -1,0 +1,80 @@
+import {
+  type Connection,
+  createConnection,
+  type DidChangeWorkspaceFoldersParams,
+  ErrorCodes,
+  type InitializeParams,
+  ResponseError,
+} from 'vscode-languageserver/node';
+import manifest from '../../../package.json' with { type: 'json' };
+import type { App } from '../../app/app.ts';
+import type { Environment } from '../../config/environment.ts';
+import { lazy } from '../../core/async.ts';
+import { serverCapabilities } from './capabilities.ts';
+import { type Client, clientOf, negotiateEncoding } from './client.ts';
+import { dispatch } from './dispatch.ts';
+import { Documents } from './documents.ts';
+import { pathOf } from './uris.ts';
+
+/** Serves one editor on standard input and output. `initialize` is answered before the app is loaded. */
+export function runLanguageServer(environment: Environment): void {
+  const connection = createConnection(process.stdin, process.stdout);
+  const documents = new Documents();
+  const logFault = (error: unknown): void =>
+    connection.console.error(String(error instanceof Error ? error.stack : error));
+  process.on('unhandledRejection', logFault).on('uncaughtException', logFault);
+
+  connection.onDidOpenTextDocument(({ textDocument }) => documents.open(textDocument));
+  connection.onDidChangeTextDocument((params) => documents.change(params));
+  connection.onDidSaveTextDocument(({ textDocument }) => documents.save(textDocument.uri));
+  connection.onDidCloseTextDocument(({ textDocument }) => documents.close(textDocument.uri));
+  connection.onRequest(() => new ResponseError(ErrorCodes.ServerNotInitialized, 'Send "initialize" first.'));
+  connection.onInitialize((params) => {
+    const client = clientOf(connection, documents, params);
+    documents.encoding = negotiateEncoding(client.capabilities);
+    serve(connection, client, params, environment);
+    return {
+      capabilities: serverCapabilities(client),
+      serverInfo: { name: 'llma', version: manifest.version },
+    };
+  });
+  connection.listen();
+}
+
+function serve(
+  connection: Connection,
+  client: Client,
+  params: InitializeParams,
+  environment: Environment,
+): void {
+  let ready = lazy(async () => (await import('./start-app.ts')).startApp(client, params, environment));
+  // Requests that arrive after a change wait for it.
+  const update = (change: (app: App) => Promise<void> | void): void => {
+    const before = ready();
+    const after = before.then(change).catch((error: unknown) => connection.console.error(String(error)));
+    ready = () => after.then(() => before);
+  };
+
+  connection.onInitialized(() => void ready());
+  connection.onRequest((method, requestParams, token) =>
+    dispatch(client, ready(), { method, params: requestParams, token }),
+  );
+  connection.onNotification((method, notificationParams) => {
+    if (!method.startsWith('llma/')) return;
+    dispatch(client, ready(), { method, params: notificationParams }).catch((error: unknown) =>
+      connection.console.warn(String(error)),
+    );
+  });
+  connection.onDidChangeConfiguration((change) =>
+    update(async (app) => (await import('./start-app.ts')).updateSettings(app, client, change?.settings)),
+  );
+  const onFoldersChanged = ({ event }: DidChangeWorkspaceFoldersParams): void =>
+    update((app) => {
+      const removed = event.removed.map(({ uri }) => pathOf(uri));
+      app.folders = [
+        ...app.folders.filter((folder) => !removed.includes(folder)),
+        ...event.added.map(({ uri }) => pathOf(uri)),
+      ];
+    });
+  connection.onNotification('workspace/didChangeWorkspaceFolders', onFoldersChanged);
+}

@@ -1,0 +1,57 @@
+import { UserError } from '../core/errors.ts';
+import type { Settings } from '../core/settings/index.ts';
+import type { ModelEntry, ProviderSettings } from '../core/settings/providers.ts';
+
+export const LOCAL_PROVIDER = 'local';
+
+/** Which provider serves a model name. With no `model`, the provider's first is meant. */
+export interface ModelChoice {
+  provider: string;
+  model: string | undefined;
+}
+
+/** Where requests for one model go. */
+export interface ModelTarget {
+  provider: string;
+  settings: ProviderSettings;
+  /** Without a trailing slash. */
+  baseUrl: string;
+  entry: ModelEntry;
+}
+
+/** Reads `MODEL` or `PROVIDER/MODEL`. Model names hold slashes too, so a configured exact name wins. */
+export function chooseModel(settings: Settings, name = settings.defaultModel): ModelChoice {
+  const providers = Object.keys(settings.providers);
+  const preferred = settings.defaultProvider || providers[0] || LOCAL_PROVIDER;
+  const known = [...providers, LOCAL_PROVIDER];
+  if (name) {
+    const listing = [preferred, ...providers].find((provider) =>
+      modelsOf(settings.providers[provider]).some((entry) => entry.name === name),
+    );
+    if (listing) return { provider: listing, model: name };
+    const named = known.find((provider) => name.startsWith(`${provider}/`));
+    if (named) return { provider: named, model: name.slice(named.length + 1) };
+  }
+  if (!known.includes(preferred)) {
+    throw new UserError(
+      `"defaultProvider" is "${preferred}", which is not under "providers"; choose from ${known.join(', ')}.`,
+    );
+  }
+  return { provider: preferred, model: name || modelsOf(settings.providers[preferred])[0]?.name };
+}
+
+export function modelsOf(provider: ProviderSettings | undefined): ModelEntry[] {
+  return (provider?.models ?? []).map((entry) => (typeof entry === 'string' ? { name: entry } : entry));
+}
+
+/** Forgives what people paste: spaces, a trailing slash, or a whole endpoint's address. */
+export function normalizeBaseUrl(address: string, provider: string): string {
+  const base = address
+    .trim()
+    .replace(/\/+$/, '')
+    .replace(/\/(chat\/completions|completions|responses)$/, '');
+  if (/^https?:\/\//i.test(base) && URL.canParse(base)) return base;
+  throw new UserError(
+    `providers.${provider}.baseUrl is not a web address; write it like "http://127.0.0.1:11434/v1".`,
+  );
+}

@@ -1,0 +1,45 @@
+import * as z from 'zod';
+import { approvalAnswer, approvalRequest, question } from '../core/approval.ts';
+import { inSession, lspRange, method } from './method.ts';
+
+const asker = inSession.extend({ workerId: z.string().optional() });
+
+export const agentMethods = {
+  approve: method('llma/approve', {
+    kind: 'request to the client',
+    description:
+      'Asks the user about one step. Any other answer, or an error, counts as `deny`. The request is cancelled if the turn stops.',
+    params: asker.extend(approvalRequest.shape),
+    result: approvalAnswer,
+  }),
+  ask: method('llma/ask', {
+    kind: 'request to the client',
+    description: "Puts the agent's question to the user. `null` means no answer.",
+    params: asker.extend(question.shape),
+    result: z.object({ answer: z.string().nullable() }).nullable(),
+  }),
+  save: method('llma/save', {
+    kind: 'request to the client',
+    description: "Saves documents, so that a command sees the agent's edits. Answer once they are on disk.",
+    params: z.object({ uris: z.array(z.string()) }),
+  }),
+  diagnostics: method('llma/diagnostics', {
+    kind: 'request to the client',
+    description:
+      "The editor's current diagnostics, from all its language servers, for one document or for all. `null` means unsupported.",
+    params: z.object({ uri: z.string().optional() }),
+    result: z
+      .object({
+        diagnostics: z.array(
+          z.object({
+            uri: z.string(),
+            range: lspRange,
+            severity: z.int().nullish().describe("LSP's numbers: 1 error to 4 hint"),
+            message: z.string(),
+            source: z.string().nullish(),
+          }),
+        ),
+      })
+      .nullable(),
+  }),
+};

@@ -1,0 +1,44 @@
+import { isAbsolute } from 'node:path';
+import type { FileText } from '../core/change-set.ts';
+import { UserError } from '../core/errors.ts';
+import type { Editor, OpenBuffer } from '../core/host.ts';
+import type { PathPolicy } from '../policy/paths.ts';
+
+/** A folder, the policy over it, and the editor that may have its files open. */
+export class Workspace {
+  constructor(
+    readonly policy: PathPolicy,
+    readonly editor: Editor,
+  ) {}
+
+  get root(): string {
+    return this.policy.root;
+  }
+
+  /** The one read path: the open buffer if there is one, else the disk. Throws for a file that the policy bars. */
+  async read(path: string): Promise<FileText> {
+    const unsaved = !isAbsolute(path) && this.editor.buffer(path);
+    if (unsaved) return this.textOf(unsaved);
+    const real = this.policy.resolve(path);
+    const name = this.policy.nameOf(real);
+    const { readDiskFile } = await import('./disk-file.ts');
+    const text = this.editor.buffer(real)?.text ?? (await readDiskFile(real, name))?.text ?? null;
+    return { path: real, name, text };
+  }
+
+  async readExisting(path: string): Promise<FileText & { text: string }> {
+    const { text, ...file } = await this.read(path);
+    if (text === null) throw new UserError(`${file.name} does not exist.`);
+    return { ...file, text };
+  }
+
+  /** A buffer as it was at some moment. Throws for a file that the policy bars. */
+  textOf({ path, openedAs, text }: OpenBuffer): FileText & { text: string } {
+    if (!isAbsolute(path)) return { path, name: path.replace(/^[^:]*:\/*/, ''), text };
+    return { path, name: this.policy.nameOf(this.policy.resolve(openedAs)), text };
+  }
+
+  allows({ path, openedAs }: OpenBuffer): boolean {
+    return !isAbsolute(path) || this.policy.allows(openedAs);
+  }
+}

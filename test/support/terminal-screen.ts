@@ -1,0 +1,63 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import type { Scratch } from './scratch.ts';
+import { onCleanup, until } from './test.ts';
+
+/** A terminal program in a private tmux, driven as a person would. */
+export class TerminalScreen {
+  private constructor(private readonly scratch: Scratch) {}
+
+  static async start(scratch: Scratch, command: string[]) {
+    const screen = new TerminalScreen(scratch);
+    await screen.#tmux(
+      'set',
+      '-s',
+      'escape-time',
+      '0',
+      ';',
+      'new-session',
+      '-d',
+      '-x',
+      '120',
+      '-y',
+      '36',
+      ...command,
+    );
+    onCleanup(() => screen.#tmux('kill-server').catch(() => undefined));
+    return screen;
+  }
+
+  /** Types text as it is. */
+  type(text: string) {
+    return this.#tmux('send-keys', '-l', '--', text);
+  }
+
+  /** Presses keys by their tmux names, such as `Enter` or `C-g`. */
+  press(...keys: string[]) {
+    return this.#tmux('send-keys', ...keys);
+  }
+
+  text() {
+    return this.#tmux('capture-pane', '-p');
+  }
+
+  /** Waits until the screen shows `pattern`, and gives the match. */
+  async until(pattern: RegExp) {
+    try {
+      return await until(String(pattern), async () => pattern.exec(await this.text()));
+    } catch {
+      throw new Error(`The screen never showed ${pattern}:\n${await this.text()}`);
+    }
+  }
+
+  async #tmux(...args: string[]) {
+    const { root: cwd, env, base } = this.scratch;
+    return (
+      await promisify(execFile)('tmux', ['-u', '-f', '/dev/null', '-S', join(base, 'tmux'), ...args], {
+        cwd,
+        env,
+      })
+    ).stdout;
+  }
+}
