@@ -64,6 +64,16 @@ test('a deleted model is fetched again', async () => {
   assert.match((await machine.llma(['setup', '--yes'])).stderr, /needs repair: .* is missing.*Ready/s);
 });
 
+test('when llama-server has moved, the model is kept', async () => {
+  const machine = await Machine.create('llama-server');
+  await machine.llma(OWN);
+  await machine.serversEnded();
+  rmSync(join(machine.bin, 'llama-server'));
+  machine.addProgram('llama-server', fakeScript('llama-server'), machine.path('moved'));
+  machine.env.PATH = machine.path('moved');
+  assert.match((await machine.llma(['setup'])).stderr, /needs repair.*Ready: own for chat/s);
+});
+
 test('past a gated model, safetensors are converted and serve both purposes', async () => {
   const machine = await Machine.create('llama-server', 'ollama');
   Object.assign(machine.hub.repositories, {

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessAborted } from '../../core/async.ts';
 import { UserError } from '../../core/errors.ts';
@@ -7,7 +8,7 @@ import { type LocalSetup, localSetupFile, type ManagedSetup, serverFor } from '.
 import { ServerLease, StartFailure } from '../../local/server-lease.ts';
 import { acquireLock } from '../../process/lock.ts';
 import type { SetupContext } from '../setup-ui.ts';
-import { ownModel, planModels } from './models.ts';
+import { type ModelsPlan, ownModel, planModels } from './models.ts';
 import { findProgram, installProgram, LLAMA_SERVER, planInstall } from './programs.ts';
 import { findRunningServer, servesStill } from './running-server.ts';
 
@@ -27,8 +28,9 @@ export async function setUpLocalModel(context: SetupContext, modelFile?: string)
       ui.say(fault ? `The local model needs repair: ${fault}.` : `Already set up: ${describe(current)}.`);
       if (!fault) return true;
     }
-    const running = modelFile === undefined ? await offerRunningServer(context) : undefined;
-    const setup = running ?? (await installManaged(context, modelFile));
+    const known = modelFile === undefined ? modelsWithoutProgram(current) : ownModel(modelFile);
+    const running = known ? undefined : await offerRunningServer(context);
+    const setup = running ?? (await installManaged(known ?? (await planModels(context)), context));
     if (!setup) return false;
     await file.write(setup);
     ui.say(`Ready: ${describe(setup)}.`);
@@ -53,6 +55,14 @@ export function usesLocalModel({
   return isNamed || Object.keys(providers).length === 0;
 }
 
+/** When only llama-server has gone, the models that the user chose are kept. */
+function modelsWithoutProgram(setup: LocalSetup | undefined): ModelsPlan | undefined {
+  if (setup?.kind !== 'managed' || existsSync(setup.program)) return undefined;
+  const { chat, completion } = setup;
+  if (![chat, completion ?? chat].every(({ path }) => existsSync(path))) return undefined;
+  return { steps: [], fetch: () => Promise.resolve({ chat, completion }) };
+}
+
 async function offerRunningServer({ environment, ui }: SetupContext): Promise<LocalSetup | undefined> {
   const found = await findRunningServer(environment.variables);
   if (!found) return undefined;
@@ -60,9 +70,8 @@ async function offerRunningServer({ environment, ui }: SetupContext): Promise<Lo
   return (await ui.confirm('Use it?')) ? found.setup : undefined;
 }
 
-async function installManaged(context: SetupContext, modelFile?: string): Promise<ManagedSetup | undefined> {
+async function installManaged(models: ModelsPlan, context: SetupContext): Promise<ManagedSetup | undefined> {
   const { ui } = context;
-  const models = modelFile === undefined ? await planModels(context) : ownModel(modelFile);
   const found = await findProgram(LLAMA_SERVER, context);
   const steps = [...(found ? [] : [planInstall(LLAMA_SERVER, context)]), ...models.steps];
   if (steps.length > 0) {
