@@ -17,7 +17,7 @@ import type {
 } from 'vscode-languageserver';
 import { within } from '../server/core/async.ts';
 import { messageOf } from '../server/core/errors.ts';
-import { applyEdits } from '../server/core/text.ts';
+import { applyEdits, fenced } from '../server/core/text.ts';
 
 const LAUNCHER = fileURLToPath(new URL('../bin/llma.js', import.meta.url));
 const STEP_TIMEOUT_MS = 5 * 60_000;
@@ -159,7 +159,7 @@ async function ask({ connection, document }: Editor): Promise<string> {
     status: string;
     text: string;
     error?: string;
-  }>('llma/chat/send', { sessionId, text: QUESTION, mode: 'ask' });
+  }>('llma/chat/send', { sessionId, text: `${fenced(document.text, 'python')}\n\n${QUESTION}`, mode: 'ask' });
   if (status !== 'done' || !text.trim())
     throw new Error(error ?? `the turn ended as "${status}" with no answer`);
   return text;

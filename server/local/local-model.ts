@@ -18,20 +18,20 @@ export class LocalModel {
     this.#file = localSetupFile(environment);
   }
 
-  /** Starts the model if need be. Undefined when none is set up. */
-  async endpoint(purpose: ModelPurpose): Promise<LocalEndpoint | undefined> {
+  /** Starts the model if need be. Undefined when none is set up. `signal` ends the wait, not the start. */
+  async endpoint(purpose: ModelPurpose, signal?: AbortSignal): Promise<LocalEndpoint | undefined> {
     const setup = this.#currentSetup();
     if (!setup) return undefined;
     if (setup.kind === 'external') {
       return { baseUrl: setup.baseUrl, model: setup[purpose], contextTokens: setup.contextTokens };
     }
     const spec = serverFor(setup, purpose);
-    const server = await this.#leaseOn(spec).ready;
+    const server = await this.#leaseOn(spec).server(signal);
     const slot = spec.role === 'both' ? { extraBody: { id_slot: SLOTS[purpose] } } : {};
     return { ...server, model: spec.model.name, ...slot };
   }
 
-  /** Lets go of the servers. Only a start that is still under way would keep this process alive without it. */
+  /** Lets go of the servers, as the end of this process would. */
   release(): void {
     for (const lease of this.#leases.values()) lease.release();
     this.#leases.clear();

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../config/environment.ts';
+import { unlessAborted } from '../core/async.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { tryParseJson } from '../core/json.ts';
 import type { ServerSpec } from './local-setup.ts';
@@ -16,7 +17,7 @@ const RETRY_AFTER_MS = 15_000;
 
 /** An open socket to a server's supervisor. The system closes it however this process ends. */
 export class ServerLease {
-  readonly ready: Promise<RunningServer>;
+  readonly #ready: Promise<RunningServer>;
   #socket: Socket | undefined;
   #released = false;
   #spentAt = Number.POSITIVE_INFINITY;
@@ -25,11 +26,21 @@ export class ServerLease {
     private readonly spec: ServerSpec,
     private readonly environment: Environment,
   ) {
-    this.ready = this.#acquire().catch((error: unknown) => {
+    this.#ready = this.#acquire().catch((error: unknown) => {
       this.#spentAt = performance.now() + RETRY_AFTER_MS;
       this.#socket?.destroy();
       throw error instanceof UserError ? error : new StartFailure(messageOf(error));
     });
+  }
+
+  /** Only a caller that is still waiting keeps this process alive; the socket never does. */
+  async server(signal?: AbortSignal): Promise<RunningServer> {
+    const keepAlive = setInterval(() => undefined, CONNECT_TIMEOUT_MS);
+    try {
+      return await (signal ? unlessAborted(this.#ready, signal) : this.#ready);
+    } finally {
+      clearInterval(keepAlive);
+    }
   }
 
   /** The server has ended, or it failed to start long enough ago to try again. */
@@ -55,7 +66,7 @@ export class ServerLease {
         if (++starts > MAX_SUPERVISOR_STARTS) break;
         supervisor = await this.#startSupervisor();
       }
-      await sleep(POLL_MS);
+      await sleep(POLL_MS, undefined, { ref: false });
     }
     if (this.#released) throw new UserError('The local model was replaced while it was loading; try again.');
     throw new StartFailure(`its supervisor, run by ${this.environment.launcher}, did not answer`);
@@ -63,7 +74,7 @@ export class ServerLease {
 
   /** Undefined when nobody listens, or the supervisor ends before it answers. */
   #greetingAt(path: string): Promise<Greeting | undefined> {
-    const socket = connect(path);
+    const socket = connect(path).unref();
     this.#socket = socket;
     return new Promise((resolve) => {
       let received = '';
@@ -74,7 +85,6 @@ export class ServerLease {
         reply = greeting.safeParse(tryParseJson(received)).data ?? {
           error: 'another version of llma runs it',
         };
-        socket.unref();
         resolve(reply);
       });
       socket.on('error', () => undefined);

@@ -130,6 +130,16 @@ test('a server that is still loading ends with its last client', async () => {
   await machine.serversEnded();
 });
 
+test('a caller can stop waiting for a model that is still loading', async () => {
+  const machine = await readyMachine();
+  machine.write('own.gguf', 'GGUF slow');
+  const stop = new AbortController();
+  const waiting = machine.client().endpoint('chat', stop.signal);
+  await until('the start', () => machine.starts().length === 1);
+  stop.abort();
+  await assert.rejects(waiting, { name: 'AbortError' });
+});
+
 test('a data folder too long for a socket path works', async () => {
   const machine = await Machine.create('llama-server');
   machine.env.XDG_DATA_HOME = join(machine.home, 'длинный путь '.repeat(8));

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessAborted } from '../../core/async.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Settings } from '../../core/settings/index.ts';
 import { type LocalSetup, localSetupFile, type ManagedSetup, serverFor } from '../../local/local-setup.ts';
 import { ServerLease, StartFailure } from '../../local/server-lease.ts';
+import { chooseModel, LOCAL_PROVIDER } from '../../model/target.ts';
 import { acquireLock } from '../../process/lock.ts';
 import type { SetupContext } from '../setup-ui.ts';
 import { type ModelsPlan, ownModel, planModels } from './models.ts';
@@ -41,18 +41,11 @@ export async function setUpLocalModel(context: SetupContext, modelFile?: string)
 }
 
 /** Whether any request would go to the local model under these settings. */
-export function usesLocalModel({
-  providers,
-  defaultProvider,
-  defaultModel,
-  autocomplete,
-  agent,
-  chat,
-}: Settings): boolean {
-  if (Object.hasOwn(providers, 'local')) return false;
-  const models = [defaultModel, autocomplete.model, agent.model, chat.summaryModel];
-  const isNamed = defaultProvider === 'local' || models.some((model) => model?.startsWith('local/'));
-  return isNamed || Object.keys(providers).length === 0;
+export function usesLocalModel(settings: Settings): boolean {
+  if (Object.hasOwn(settings.providers, LOCAL_PROVIDER)) return false;
+  const { defaultModel, autocomplete, agent, chat } = settings;
+  const names = [defaultModel, autocomplete.model, agent.model, chat.summaryModel];
+  return names.some((name) => chooseModel(settings, name || undefined).provider === LOCAL_PROVIDER);
 }
 
 /** When only llama-server has gone, the models that the user chose are kept. */
@@ -99,7 +92,7 @@ async function faultOf(
   const purposes = setup.completion ? (['completion', 'chat'] as const) : (['chat'] as const);
   const leases = purposes.map((purpose) => new ServerLease(serverFor(setup, purpose), environment));
   try {
-    await unlessAborted(Promise.all(leases.map((lease) => lease.ready)), signal);
+    await Promise.all(leases.map((lease) => lease.server(signal)));
     return undefined;
   } catch (error) {
     if (error instanceof StartFailure) return error.reason;
