@@ -4,6 +4,7 @@ const MIB = 1024 * KIB;
 /** Every size limit, with what it bounds. `docs/limits.md` is generated from this table. */
 export const LIMITS = {
   fileBytes: { value: 16 * MIB, bounds: 'Bytes in a file that is read or edited' },
+  listedFiles: { value: 500_000, bounds: 'Files that are listed in one workspace' },
   settingsFileBytes: { value: MIB, bounds: 'Bytes in a settings file' },
   messageChars: { value: MIB, bounds: 'Characters in a chat message' },
   replyBytes: { value: 64 * MIB, bounds: "Bytes in a provider's response" },

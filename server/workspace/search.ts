@@ -1,0 +1,142 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import picomatch from 'picomatch';
+import type { Environment } from '../config/environment.ts';
+import { UserError } from '../core/errors.ts';
+import type { OpenBuffer } from '../core/host.ts';
+import { LIMITS } from '../core/limits.ts';
+import { isInside } from '../policy/real-path.ts';
+import { readDiskFile } from './disk-file.ts';
+import { ripgrep } from './ripgrep.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface Scope {
+  /** A folder or a file; by default the whole workspace. */
+  folder?: string;
+  signal: AbortSignal;
+}
+
+export interface SearchQuery extends Scope {
+  /** A regular expression in ripgrep's syntax. */
+  pattern: string;
+  glob?: string;
+  maxMatches: number;
+}
+
+export interface Match {
+  name: string;
+  line: number;
+  text: string;
+}
+
+const WALK = ['--hidden', '--no-require-git', '--glob=!.git', '--path-separator=/', '--null'];
+const MATCH_FORMAT = [
+  '--line-number',
+  '--with-filename',
+  '--no-heading',
+  '--null',
+  '--crlf',
+  '--max-columns=300',
+  '--max-columns-preview',
+];
+
+/** The names of the files that a model may see, sorted. It respects `.gitignore`, and includes new, unsaved buffers. */
+export async function listFiles(
+  workspace: Workspace,
+  environment: Environment,
+  scope: Scope,
+): Promise<string[]> {
+  const { target, buffers } = scopeOf(workspace, scope);
+  const visible = visibilityIn(workspace);
+  const names = buffers
+    .filter(({ path }) => !existsSync(path))
+    .map(({ path }) => workspace.policy.nameOf(path));
+  await ripgrep(environment, {
+    args: ['--files', ...WALK, '--', target],
+    cwd: workspace.root,
+    separator: '\0',
+    signal: scope.signal,
+    onRecord: (record) => names.push(nameIn(record)) < LIMITS.listedFiles.value,
+  });
+  return names.filter(visible).sort();
+}
+
+/** Gives at most one match more than `maxMatches`, so that the caller can tell that there were more. */
+export async function searchFiles(
+  workspace: Workspace,
+  environment: Environment,
+  query: SearchQuery,
+): Promise<Match[]> {
+  const { target, buffers } = scopeOf(workspace, query);
+  const visible = visibilityIn(workspace);
+  const inGlob = query.glob
+    ? picomatch(query.glob, { dot: true, basename: !query.glob.includes('/') })
+    : () => true;
+  const matches: Match[] = [];
+  const search = (
+    args: string[],
+    accept: (match: Match) => Match | undefined,
+    input?: string,
+  ): Promise<void> =>
+    ripgrep(environment, {
+      args: [...MATCH_FORMAT, `--regexp=${query.pattern}`, ...args],
+      cwd: workspace.root,
+      separator: '\n',
+      input,
+      signal: query.signal,
+      onRecord(record) {
+        const [, name, line, text = ''] = /^([^\0]*)\0(\d+):(.*?)\r?$/s.exec(record) ?? [];
+        const match = name ? accept({ name: nameIn(name), line: Number(line), text }) : undefined;
+        if (match && inGlob(match.name)) matches.push(match);
+        return matches.length <= query.maxMatches;
+      },
+    });
+
+  const unsaved = await unsavedAmong(buffers);
+  const unsavedNames = unsaved.map(({ path }) => workspace.policy.nameOf(path));
+  await search([...WALK, ...typeFilter(query.glob), '--', target], (match) =>
+    visible(match.name) && !unsavedNames.includes(match.name) ? match : undefined,
+  );
+  const listed = unsaved.length > 0 ? await listFiles(workspace, environment, query) : [];
+  for (const { path, text } of unsaved) {
+    const name = workspace.policy.nameOf(path);
+    if (listed.includes(name) && matches.length <= query.maxMatches)
+      await search(['-'], (match) => ({ ...match, name }), text);
+  }
+  return matches.sort((a, b) => (a.name === b.name ? a.line - b.line : a.name < b.name ? -1 : 1));
+}
+
+/** The buffers whose text is not what their file holds. */
+export async function unsavedAmong(buffers: readonly OpenBuffer[]): Promise<OpenBuffer[]> {
+  // Editors unify line endings and add a last one, without the user having changed anything.
+  const plain = (text: string | undefined): string | undefined =>
+    text?.replaceAll('\r\n', '\n').replace(/\n$/, '');
+  const onDisk = await Promise.all(
+    buffers.map(({ path }) => readDiskFile(path, path).catch(() => undefined)),
+  );
+  return buffers.filter(({ text }, index) => plain(text) !== plain(onDisk[index]?.text));
+}
+
+function scopeOf(workspace: Workspace, { folder = '.' }: Scope): { target: string; buffers: OpenBuffer[] } {
+  const real = workspace.policy.resolve(folder);
+  const buffers = workspace.editor.buffers().filter(({ path }) => isAbsolute(path) && isInside(real, path));
+  if (!existsSync(real) && buffers.length === 0) throw new UserError(`${folder} does not exist.`);
+  return { target: `./${workspace.policy.nameOf(real)}`, buffers };
+}
+
+function visibilityIn({ policy, root }: Workspace): (name: string) => boolean {
+  const isSecret = policy.secretTest();
+  return (name) => !isSecret(join(root, name));
+}
+
+/** `--glob` would override `.gitignore`; a file type does not. */
+function typeFilter(glob: string | undefined): string[] {
+  const fileName = glob?.split('/').at(-1);
+  return fileName && /^[\w.*?-]+$/.test(fileName) && fileName !== '**'
+    ? [`--type-add=wanted:${fileName}`, '--type=wanted']
+    : [];
+}
+
+function nameIn(record: string): string {
+  return record.replace(/^\.\//, '');
+}

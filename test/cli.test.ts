@@ -1,0 +1,83 @@
+import * as assert from 'uvu/assert';
+import manifest from '../package.json' with { type: 'json' };
+import { call, ModelServer, type Script } from './support/model-server.ts';
+import { Scratch } from './support/scratch.ts';
+import { test } from './support/test.ts';
+
+const SOURCE = 'a = 1\nb = "🙂" + \nc = 3\n';
+
+async function project(...replies: Script[]) {
+  const scratch = new Scratch({ 'a.py': SOURCE, '.env': 'KEY=' });
+  const model = await ModelServer.start(...replies);
+  scratch.configure(model.settings());
+  return { scratch, model };
+}
+
+test('--version and --help succeed; wrong usage exits 2', async () => {
+  const { scratch } = await project();
+  assert.is((await scratch.llma(['--version'])).stdout, `${manifest.version}\n`);
+  assert.match((await scratch.llma(['--help'])).stdout, /complete[\s\S]*edit[\s\S]*ask[\s\S]*agent/);
+  for (const args of [
+    [],
+    ['nonsense'],
+    ['complete', 'a.py'],
+    ['complete', 'a.py:0:1'],
+    ['edit', 'a.py:3-1', 'x'],
+    ['ask'],
+  ]) {
+    assert.is((await scratch.llma(args)).code, 2, args.join(' '));
+  }
+});
+
+test('complete prints the suggestion alone', async () => {
+  const { scratch, model } = await project('str(a)');
+  const { code, stdout } = await scratch.llma(['complete', 'a.py:2:11']);
+  assert.equal([code, stdout], [0, 'str(a)\n']);
+  assert.match(model.sent, 'a = 1');
+});
+
+test('complete names a missing or secret file, and sends nothing', async () => {
+  const { scratch, model } = await project();
+  assert.match((await scratch.llma(['complete', 'b.py:1:1'])).stderr, 'b.py does not exist');
+  const { code, stderr } = await scratch.llma(['complete', '.env:1:5']);
+  assert.equal([code, /secret/.test(stderr), model.requests], [1, true, []]);
+});
+
+for (const [input, flags, applied] of [
+  ['y\n', [], true],
+  ['', ['--yes'], true],
+  ['n\n', [], false],
+  ['', [], false],
+] as const) {
+  test(`edit with input ${JSON.stringify(input)} ${flags.join('')} ${applied ? 'applies' : 'changes nothing'}`, async () => {
+    const { scratch } = await project('a = 2');
+    const { code, stdout } = await scratch.llma(['edit', 'a.py:1-1', 'make it two', ...flags], input);
+    assert.match(stdout, '-a = 1\n+a = 2\n');
+    assert.equal([code, scratch.read('a.py')], applied ? [0, SOURCE.replace('1', '2')] : [1, SOURCE]);
+  });
+}
+
+test('ask prints the answer; --json prints events; --session continues', async () => {
+  const { scratch, model } = await project('First', 'Second');
+  const events = (await scratch.llma(['ask', '--json', 'One'])).stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  assert.is(events.find(({ type }) => type === 'text').text, 'First');
+  assert.is((await scratch.llma(['ask', '--session', events[0].sessionId, 'Two'])).stdout, 'Second\n');
+  assert.equal(
+    model.requests[1].body.messages.slice(1).map(({ content }: any) => content),
+    ['One', 'First', 'Two'],
+  );
+});
+
+test('agent reads each decision from standard input', async () => {
+  const write = (path: string) => call('write_file', { path, content: 'x\n' });
+  const { scratch } = await project(write('no.txt'), write('yes.txt'), 'Done');
+  const { code, stdout, stderr } = await scratch.llma(['agent', 'Write files'], 'n\ny\n');
+  assert.equal(
+    [code, stdout, scratch.exists('no.txt'), scratch.read('yes.txt')],
+    [0, 'Done\n', false, 'x\n'],
+  );
+  assert.match(stderr, '+++ b/no.txt');
+});
