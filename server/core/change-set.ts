@@ -1,5 +1,6 @@
-import { diffArrays, FILE_HEADERS_ONLY, createTwoFilesPatch } from 'diff';
-import { applyEdits, hashText, splitLines, type TextEdit } from './text.ts';
+import { lineEdits } from './line-diff.ts';
+import { applyEdits, hashText, type TextEdit } from './text.ts';
+import { unifiedHunks } from './unified-diff.ts';
 
 /** A text as it was read. */
 export interface FileText {
@@ -30,9 +31,6 @@ export interface ChangePreview {
   removed: number;
 }
 
-/** Past this, a diff is not worth its time, and the changed region becomes one edit. */
-const DIFF_TIMEOUT_MS = 500;
-
 export function changeByEdits(base: FileText, edits: TextEdit[]): FileChange {
   return { base, baseHash: base.text === null ? null : hashText(base.text), edits };
 }
@@ -46,45 +44,27 @@ export function textAfter(change: FileChange): string {
   return applyEdits(change.base.text ?? '', change.edits);
 }
 
+/** A unified diff. A file that stays as it is has no part in it. */
 export function previewOf({ files }: ChangeSet): ChangePreview {
   const preview = { diff: '', added: 0, removed: 0 };
   for (const change of files) {
     const { name, text } = change.base;
-    const from = text === null ? '/dev/null' : `a/${name}`;
-    const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
-    preview.diff += createTwoFilesPatch(
-      from,
-      `b/${name}`,
-      text ?? '',
-      textAfter(change),
-      undefined,
-      undefined,
-      options,
-    );
-    for (const edit of change.edits) {
-      preview.added += splitLines(edit.text).length;
-      preview.removed += splitLines(text?.slice(edit.start, edit.end) ?? '').length;
-    }
+    const before = text ?? '';
+    const inWholeLines = change.edits.every((edit) => isWholeLines(before, edit));
+    const edits = inWholeLines ? change.edits : lineEdits(before, textAfter(change));
+    if (edits.length === 0 && text !== null) continue;
+    const { body, added, removed } = unifiedHunks(before, edits);
+    preview.diff += `--- ${text === null ? '/dev/null' : `a/${name}`}\n+++ b/${name}\n${body}`;
+    preview.added += added;
+    preview.removed += removed;
   }
   return preview;
 }
 
-function lineEdits(before: string, after: string): TextEdit[] {
-  const parts = diffArrays(splitLines(before), splitLines(after), { timeout: DIFF_TIMEOUT_MS });
-  if (!parts) return [{ start: 0, end: before.length, text: after }];
-  const edits: TextEdit[] = [];
-  let offset = 0;
-  for (const part of parts) {
-    const text = part.value.join('');
-    const end = part.added ? offset : offset + text.length;
-    if (part.added || part.removed) {
-      const last = edits.at(-1);
-      const edit = last?.end === offset ? last : { start: offset, end, text: '' };
-      if (edit !== last) edits.push(edit);
-      edit.end = end;
-      if (part.added) edit.text += text;
-    }
-    offset = end;
-  }
-  return edits;
+/** Whether the edit replaces whole lines of `before` with whole lines. */
+export function isWholeLines(before: string, { start, end, text }: TextEdit): boolean {
+  const startsLine = (offset: number): boolean => offset === 0 || before[offset - 1] === '\n';
+  return (
+    startsLine(start) && (end === before.length || (startsLine(end) && (text === '' || text.endsWith('\n'))))
+  );
 }

@@ -5,6 +5,9 @@ const MIB = 1024 * KIB;
 export const LIMITS = {
   fileBytes: { value: 16 * MIB, bounds: 'Bytes in a file that is read or edited' },
   listedFiles: { value: 500_000, bounds: 'Files that are listed in one workspace' },
+  selectionChars: { value: 100_000, bounds: 'Characters in a selection that is rewritten or explained' },
+  reviewChars: { value: 400_000, bounds: 'Characters of code in one review' },
+  gitOutputChars: { value: 4 * MIB, bounds: "Characters of git's output, and of the uncommitted diff" },
   settingsFileBytes: { value: MIB, bounds: 'Bytes in a settings file' },
   messageChars: { value: MIB, bounds: 'Characters in a chat message' },
   replyBytes: { value: 64 * MIB, bounds: "Bytes in a provider's response" },

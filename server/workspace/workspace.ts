@@ -1,4 +1,5 @@
 import { isAbsolute } from 'node:path';
+import { Serial } from '../core/async.ts';
 import type { FileText } from '../core/change-set.ts';
 import { UserError } from '../core/errors.ts';
 import type { Editor, OpenBuffer } from '../core/host.ts';
@@ -6,6 +7,9 @@ import type { PathPolicy } from '../policy/paths.ts';
 
 /** A folder, the policy over it, and the editor that may have its files open. */
 export class Workspace {
+  /** Change sets take turns, so that two cannot both pass the check against the same text. */
+  readonly writes = new Serial();
+
   constructor(
     readonly policy: PathPolicy,
     readonly editor: Editor,
