@@ -1,7 +1,15 @@
+import { unlessAborted } from '../core/async.ts';
 import type { Journal } from '../core/events/index.ts';
-import type { ChatOptions, ChatReply, ChatRequest, ToolSpec } from '../model/messages.ts';
+import { totalUsage, type Usage } from '../core/usage.ts';
+import type { ChatOptions, ChatReply, ChatRequest, Message, ToolSpec } from '../model/messages.ts';
 import type { Model } from '../model/model.ts';
+import { budgetError, ModelError } from '../model/model-error.ts';
+import { estimateMessages } from '../model/tokens.ts';
 import { messagesFrom } from '../session/replay.ts';
+import { spentUsd } from '../session/turns.ts';
+import { compact } from './compaction.ts';
+import { contextSizeOf, isPlausible, promptLimitOf, truncationWarning } from './context-gauge.ts';
+import { summarise } from './summarise.ts';
 
 export type SendChat = (model: Model, request: ChatRequest, options: ChatOptions) => Promise<ChatReply>;
 
@@ -10,30 +18,144 @@ export interface ConversationOptions {
   model: Model;
   systemPrompt: string;
   send: SendChat;
+  /** The model that writes summaries, and the way to it; by default, this conversation's. */
+  summariser?: () => Promise<{ model: Model; send: SendChat }>;
 }
+
+/** A prompt this short fits any model, so it does not wait to hear the context size. */
+const SURELY_FITS_TOKENS = 1000;
+const OVERFLOW_RETRIES = 3;
 
 /** One agent's exchange with its model. Each request is derived from the journal, and each reply goes into it. */
 export class Conversation {
   constructor(private readonly options: ConversationOptions) {}
 
   async next(tools: readonly ToolSpec[], signal: AbortSignal): Promise<ChatReply> {
-    const { journal, model, systemPrompt, send } = this.options;
-    const messages = [{ role: 'system', content: systemPrompt } as const, ...messagesFrom(journal.events())];
-    const reply = await send(
-      model,
+    const { model } = this.options;
+    this.#checkBudget(model);
+    const probed = model.probe();
+    const size = this.#size(tools);
+    if (size > SURELY_FITS_TOKENS) await unlessAborted(probed, signal);
+    if (size > promptLimitOf(model)) await this.#compact(tools, promptLimitOf(model), signal);
+    for (let overflows = 0; ; overflows++) {
+      try {
+        return await this.#ask(tools, signal);
+      } catch (error) {
+        if (!(error instanceof ModelError) || error.fault !== 'overflow' || overflows === OVERFLOW_RETRIES)
+          throw error;
+        model.lessons.overflowTokens = error.response.contextTokens ?? model.lessons.overflowTokens;
+        const limit = Math.min(promptLimitOf(model), this.#size(tools));
+        if (!(await this.#compact(tools, limit, signal, 0))) throw error;
+      }
+    }
+  }
+
+  async #ask(tools: readonly ToolSpec[], signal: AbortSignal): Promise<ChatReply> {
+    const { journal, model, send } = this.options;
+    const messages = this.#messages();
+    let streamed = '';
+    const reply = await this.#send(
+      { model, send },
       { messages, tools },
       {
         signal,
-        onDelta: (delta) => journal.record(delta),
-        onRetry: (error, delayMs) =>
-          journal.record({
-            type: 'notice',
-            level: 'info',
-            text: `Trying again in ${Math.ceil(delayMs / 1000)} s. ${error.message}`,
-          }),
+        onDelta(delta) {
+          if (delta.type === 'text') streamed += delta.text;
+          journal.record(delta);
+        },
+        onActivity: (step) =>
+          journal.record({ type: 'notice', level: 'info', text: `${model.target.provider} runs ${step}` }),
       },
     );
-    journal.record({ type: 'reply', model: model.id, toolCalls: reply.toolCalls, usage: reply.usage });
+    // Ollama tells a model's context size only while the model is loaded.
+    const again = model.habits.truncatesSilently === true;
+    await unlessAborted(model.probe({ again }), signal).catch(() => undefined);
+    const { text, toolCalls, usage, echo } = reply;
+    const estimate = estimateMessages(messages, tools);
+    const promptTokens = isPlausible(usage.inputTokens, estimate) ? usage.inputTokens : estimate;
+    const usedTokens = promptTokens + estimateMessages([{ role: 'assistant', content: text, toolCalls }]);
+    const answer = text === streamed ? undefined : text;
+    const context = { usedTokens, maxTokens: contextSizeOf(model) };
+    journal.record({ type: 'reply', model: model.id, toolCalls, usage, context, answer, echo });
+    const warning = !usage.estimated && truncationWarning(model, usage.inputTokens, estimate);
+    if (warning) journal.record({ type: 'notice', level: 'warning', text: warning });
     return reply;
+  }
+
+  /** What a failed or stopped attempt used is recorded too, since the provider bills it. */
+  async #send(
+    { model, send }: { model: Model; send: SendChat },
+    request: ChatRequest,
+    options: ChatOptions,
+  ): Promise<ChatReply> {
+    const { journal } = this.options;
+    this.#checkBudget(model);
+    const attempts: Usage[] = [];
+    const onRetry = (error: ModelError, delayMs: number): void =>
+      journal.record({
+        type: 'notice',
+        level: 'info',
+        text: `Trying again in ${Math.ceil(delayMs / 1000)} s. ${error.message}`,
+      });
+    try {
+      const reply = await send(
+        model.metered((usage) => attempts.push(usage)),
+        request,
+        { ...options, onRetry },
+      );
+      attempts.pop();
+      return reply;
+    } finally {
+      if (attempts.length > 0)
+        journal.record({ type: 'usage', model: model.id, usage: totalUsage(attempts) });
+    }
+  }
+
+  #checkBudget(model: Model): void {
+    const limit = model.settings.budget.sessionLimitUsd;
+    if (limit !== undefined && model.isPaid && spentUsd(this.options.journal.allEvents()) >= limit)
+      throw budgetError('session', limit);
+  }
+
+  #messages(events = this.options.journal.events()): Message[] {
+    return [{ role: 'system', content: this.options.systemPrompt }, ...messagesFrom(events)];
+  }
+
+  /** The tokens of the next request: our estimate, corrected by what the provider counted last time. */
+  #size(tools: readonly ToolSpec[]): number {
+    const events = this.options.journal.events();
+    const estimate = estimateMessages(this.#messages(events), tools);
+    const index = events.findLastIndex(({ type }) => type === 'reply' || type === 'summary');
+    const last = events[index];
+    if (last?.type !== 'reply' || !last.context || last.model !== this.options.model.id) return estimate;
+    const then = estimateMessages(this.#messages(events.slice(0, index + 1)), tools);
+    return isPlausible(last.context.usedTokens, then) ? estimate + last.context.usedTokens - then : estimate;
+  }
+
+  #compact(
+    tools: readonly ToolSpec[],
+    limit: number,
+    signal: AbortSignal,
+    triggerTokens?: number,
+  ): Promise<boolean> {
+    const { journal, model, send, summariser } = this.options;
+    const { summaryEnabled, summaryTriggerTokens } = model.settings.chat;
+    const estimatedPerReal = Math.min(1, estimateMessages(this.#messages(), tools) / this.#size(tools));
+    return compact({
+      journal,
+      signal,
+      room: limit * estimatedPerReal - estimateMessages(this.#messages([]), tools),
+      triggerTokens: summaryEnabled ? (triggerTokens ?? summaryTriggerTokens) : Infinity,
+      summarise: async (earlier, messages, maxTokens) => {
+        const writer = (await summariser?.()) ?? { model, send };
+        await unlessAborted(writer.model.probe(), signal);
+        const ask = async (request: ChatRequest): Promise<ChatReply> => {
+          const reply = await this.#send(writer, request, { signal });
+          journal.record({ type: 'usage', model: writer.model.id, usage: reply.usage });
+          return reply;
+        };
+        return summarise({ earlier, messages, maxTokens, contextTokens: writer.model.contextTokens, ask });
+      },
+    });
   }
 }

@@ -12,6 +12,7 @@ export class App implements Projects {
   readonly models: Models;
   readonly completions = lazy(async () => new (await import('./completions.ts')).Completions(this));
   readonly edits = lazy(async () => new (await import('./edits.ts')).Edits(this));
+  readonly history = lazy(async () => new (await import('./history.ts')).History(this));
   readonly sessions = lazy(async () => new (await import('./sessions.ts')).Sessions(this));
   readonly chat = lazy(async () => new (await import('./chat.ts')).Chat(this, await this.sessions()));
 

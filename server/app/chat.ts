@@ -1,30 +1,43 @@
+import { commandPrompt } from '../context/slash-commands.ts';
+import { completeMessage, type MessageCompletions } from '../context/message-completions.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import type { TurnStatus } from '../core/events/chat.ts';
+import type { EventOf, SessionEvent } from '../core/events/index.ts';
 import type { Host } from '../core/host.ts';
 import { LIMITS } from '../core/limits.ts';
-import { totalUsage, type Usage } from '../core/usage.ts';
+import { ModelError } from '../model/model-error.ts';
 import { openJournal } from '../session/journal.ts';
+import { SessionBusy } from '../session/store.ts';
+import { isTyped, spentUsd } from '../session/turns.ts';
+import { History } from './history.ts';
 import { runMode } from './modes.ts';
 import type { Projects } from './project.ts';
+import { recordMessage } from './record-message.ts';
 import type { Sessions } from './sessions.ts';
 import type { Turn, TurnRequest } from './turn.ts';
+import { closeUnfinishedTurn, endTurn, type TurnOutcome, type TurnResult } from './turn-end.ts';
 
-export interface TurnResult {
-  status: TurnStatus;
-  text: string;
-  /** A message for the user. */
-  error?: string;
-  usage: Usage;
+export type { TurnResult };
+
+/** Sends an earlier message again. What is left out stays as it was, but for the model. */
+export interface RetryRequest extends Partial<Pick<TurnRequest, 'text' | 'mode' | 'model' | 'orchestrate'>> {
+  sessionId: string;
+  /** A `user` event; by default the last. */
+  seq?: number;
 }
+
+type Opening = Omit<Turn, 'request'>;
 
 /** Starts and stops turns. */
 export class Chat {
   readonly #running = new Map<string, AbortController>();
+  readonly #history: History;
 
   constructor(
     private readonly projects: Projects,
     private readonly sessions: Sessions,
-  ) {}
+  ) {
+    this.#history = new History(projects);
+  }
 
   /** Throws only when the turn cannot start. `host` lets a front end show this turn in a place of its own. */
   async send(
@@ -32,62 +45,113 @@ export class Chat {
     cancelled: AbortSignal,
     host: Host = this.projects.host,
   ): Promise<TurnResult> {
-    const { sessionId, text } = request;
-    if (!text.trim()) throw new UserError('The message is empty.');
-    if (text.length > LIMITS.messageChars.value)
-      throw new UserError(`The message is longer than ${LIMITS.messageChars.value} characters.`);
-    if (this.#running.has(sessionId))
-      throw new UserError('This session is busy with another turn; wait for it, or stop it.');
-    const stop = new AbortController();
-    this.#running.set(sessionId, stop);
-    try {
-      return await this.#inSession(request, host, AbortSignal.any([cancelled, stop.signal]));
-    } finally {
-      this.#running.delete(sessionId);
-    }
+    checkText(request.text);
+    return this.#inSession(request.sessionId, cancelled, host, async (opening) => {
+      const turn = { ...opening, request };
+      const refusal = await recordMessage(turn, this.projects);
+      return this.#finish(turn, refusal ? Promise.reject(refusal) : runMode(turn));
+    });
+  }
+
+  retry(
+    { seq, ...changes }: RetryRequest,
+    cancelled: AbortSignal,
+    host: Host = this.projects.host,
+  ): Promise<TurnResult> {
+    return this.#inSession(changes.sessionId, cancelled, host, (opening) => {
+      const { journal } = opening;
+      const earlier = retryPoint(journal.allEvents(), seq);
+      const { workflow, attachments, context, images } = earlier;
+      const [text, mode] = [changes.text ?? earlier.text, changes.mode ?? earlier.mode];
+      checkText(text);
+      const withdrawnUsd = spentUsd(journal.allEvents().filter((event) => event.seq >= earlier.seq));
+      journal.record({ type: 'rewind', from: earlier.seq, withdrawnUsd });
+      journal.record({
+        type: 'user',
+        text,
+        mode,
+        workflow,
+        attachments,
+        prompt: commandPrompt(text),
+        context,
+        images,
+      });
+      const turn = { ...opening, request: { ...changes, text, mode, workflow } };
+      return this.#finish(turn, runMode(turn));
+    });
   }
 
   stop(sessionId: string): void {
     this.#running.get(sessionId)?.abort();
   }
 
-  async #inSession(request: TurnRequest, host: Host, signal: AbortSignal): Promise<TurnResult> {
-    const { sessionId, text, mode } = request;
-    const { log, lock } = await this.sessions.store.open(sessionId);
+  /** Completions for the `/command` or `@mention` that ends `text`. */
+  complete(text: string, sessionId: string | undefined, signal: AbortSignal): Promise<MessageCompletions> {
+    const { folders, environment } = this.projects;
+    const project = sessionId
+      ? this.sessions.projectOf(this.sessions.store.summary(sessionId))
+      : folders[0] && this.projects.project();
+    return completeMessage(text, project ? project.workspace : undefined, environment, signal);
+  }
+
+  async #inSession(
+    sessionId: string,
+    cancelled: AbortSignal,
+    host: Host,
+    run: (opening: Opening) => Promise<TurnResult>,
+  ): Promise<TurnResult> {
+    if (this.#running.has(sessionId)) throw new SessionBusy();
+    const { store } = this.sessions;
+    const { models } = this.projects;
+    const stop = new AbortController();
+    this.#running.set(sessionId, stop);
+    const { log, lock } = await store.open(sessionId).catch((error: unknown) => {
+      this.#running.delete(sessionId);
+      throw error;
+    });
     try {
-      const journal = openJournal(log, (event) => host.emit(sessionId, event));
+      log.checkRoom();
       const project = this.sessions.projectOf(log.header);
-      journal.record({ type: 'user', text, mode });
-      return await finish({
-        request,
-        project,
-        host,
-        journal,
-        signal,
-        sessionFolder: this.sessions.store.filesFolder(sessionId),
-      });
+      models.learnKeys(project.settings());
+      closeUnfinishedTurn(log);
+      const journal = openJournal(
+        log,
+        (event) => host.emit(sessionId, event),
+        (text) => models.redact(text),
+      );
+      const signal = AbortSignal.any([cancelled, stop.signal]);
+      return await run({ project, host, journal, signal, sessionFolder: store.filesFolder(sessionId) });
     } finally {
       lock.release();
+      this.#running.delete(sessionId);
     }
+  }
+
+  async #finish(turn: Turn, work: Promise<TurnOutcome>): Promise<TurnResult> {
+    return endTurn(turn, await work.catch((error: unknown) => failureOf(turn, error)), this.#history);
   }
 }
 
-async function finish(turn: Turn): Promise<TurnResult> {
-  const { journal, signal } = turn;
-  const own = <Event extends { turnId: string }>(events: readonly Event[]): Event[] =>
-    events.filter(({ turnId }) => turnId === journal.turnId);
-  const outcome = await runMode(turn).catch((error: unknown): Omit<TurnResult, 'usage'> => {
-    const text = own(journal.events())
-      .map((event) => (event.type === 'text' ? event.text : ''))
-      .join('');
-    return signal.aborted
-      ? { status: 'cancelled', text }
-      : { status: 'error', text, error: messageOf(error) };
-  });
-  const usage = totalUsage(
-    own(journal.allEvents()).flatMap((event) => (event.type === 'reply' ? event.usage : [])),
+function checkText(text: string): void {
+  if (!text.trim()) throw new UserError('The message is empty.');
+  if (text.length > LIMITS.messageChars.value)
+    throw new UserError(`The message is longer than ${LIMITS.messageChars.value} characters.`);
+}
+
+function retryPoint(events: readonly SessionEvent[], seq: number | undefined): EventOf<'user'> {
+  const found = events.filter(isTyped).findLast((event) => event.seq === (seq ?? event.seq));
+  if (found) return found;
+  throw new UserError(
+    seq === undefined ? 'This session has no message to retry.' : `Event ${seq} is not one of your messages.`,
   );
-  const { text: _, ...end } = outcome;
-  journal.record({ type: 'turn-end', ...end, usage });
-  return { ...outcome, usage };
+}
+
+function failureOf({ journal, signal }: Turn, error: unknown): TurnOutcome {
+  const text = journal
+    .events()
+    .map((event) => (event.type === 'text' && event.turnId === journal.turnId ? event.text : ''))
+    .join('');
+  if (signal.aborted) return { status: 'cancelled', text };
+  const overBudget = error instanceof ModelError && error.fault === 'budget';
+  return { status: overBudget ? 'limit' : 'error', text, error: messageOf(error) };
 }

@@ -1,6 +1,9 @@
 import { Conversation, type SendChat } from '../agent/conversation.ts';
+import { readRules } from '../context/rules.ts';
+import { UserError } from '../core/errors.ts';
 import type { Journal } from '../core/events/index.ts';
 import { chat } from '../model/chat.ts';
+import type { Model } from '../model/model.ts';
 import type { Turn } from './turn.ts';
 
 export interface Speaker {
@@ -13,10 +16,50 @@ export interface Speaker {
 
 /** The conversation of the turn's main agent or of one of its workers. */
 export async function openConversation(
-  turn: Turn,
+  { project, signal }: Turn,
   { journal, instructions, model: name, send = chat }: Speaker,
 ): Promise<Conversation> {
-  const model = await turn.project.model(name, turn.signal);
-  const systemPrompt = [instructions, model.target.settings.systemPrompt].filter(Boolean).join('\n\n');
-  return new Conversation({ journal, model, systemPrompt, send });
+  const { agentsMd, chat: chatSettings } = project.settings();
+  const [model, rules] = await Promise.all([
+    project.model(name, signal),
+    readRules(project.workspace, { agentsMd: agentsMd.enabled }),
+  ]);
+  checkVision(model, journal);
+  for (const text of [...rules.problems, ...cautionsAbout(model)]) {
+    const said = journal.allEvents().some((event) => event.type === 'notice' && event.text === text);
+    if (!said) journal.record({ type: 'notice', level: 'warning', text });
+  }
+  const systemPrompt = [instructions, model.target.settings.systemPrompt, ...rules.sections]
+    .filter(Boolean)
+    .join('\n\n');
+  const { summaryModel } = chatSettings;
+  // The agent's own `send` may not be a model at all, and a summary must never run tools.
+  const summariser = async (): Promise<{ model: Model; send: SendChat }> => ({
+    model: summaryModel ? await project.model(summaryModel, signal) : model,
+    send: chat,
+  });
+  return new Conversation({ journal, model, systemPrompt, send, summariser });
+}
+
+function checkVision(model: Model, journal: Journal): void {
+  const { provider, settings } = model.target;
+  const hasImages = journal
+    .events()
+    .some((event) => event.type === 'user' && event.turnId === journal.turnId && event.images);
+  if (!hasImages || settings.supportsVision) return;
+  throw new UserError(
+    `${model.id} does not take images, so the message was not sent; choose another model, or set providers.${provider}.supportsVision if it does.`,
+  );
+}
+
+function cautionsAbout(model: Model): string[] {
+  const { provider, entry } = model.target;
+  const { sessionLimitUsd, dailyLimitUsd } = model.settings.budget;
+  const uncounted = (sessionLimitUsd ?? dailyLimitUsd) !== undefined && model.isPaid && !entry.pricing;
+  return [
+    model.habits.runsOwnTools &&
+      `Provider "${provider}" is an agent with tools of its own. It can change files and run commands in any mode, and llma cannot ask you first.`,
+    uncounted &&
+      `${model.id} has no price, so the budget cannot count it; add its pricing to providers.${provider}.models.`,
+  ].filter((text) => typeof text === 'string');
 }

@@ -1,10 +1,30 @@
-import { mkdirSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { UserError } from '../core/errors.ts';
 import type { SessionEvent } from '../core/events/index.ts';
+import { oneLine } from '../core/text.ts';
 import type { SessionHeader } from '../session/log.ts';
-import { SessionStore, type SessionSummary } from '../session/store.ts';
+import { markdownOf } from '../session/markdown.ts';
+import { findIn } from '../session/search.ts';
+import { SessionBusy, SessionStore, type SessionSummary } from '../session/store.ts';
+import { History } from './history.ts';
 import type { Project, Projects } from './project.ts';
+
+/** Which sessions are meant. By default, the open folders' and the scratch ones. */
+export interface SessionSelection {
+  scope?: SessionHeader['scope'] | 'all';
+  folder?: string;
+}
+
+export interface SessionQuery extends SessionSelection {
+  query?: string;
+  favourite?: boolean;
+  limit?: number;
+}
+
+const RENAMED_TITLE_CHARS = 200;
 
 /** Sessions as the open projects see them. */
 export class Sessions {
@@ -19,15 +39,30 @@ export class Sessions {
     if (scope === 'scratch' || (!scope && !folder && this.projects.folders.length === 0))
       return this.store.create(undefined);
     const { root } = this.projects.project(folder);
-    if (!statSync(root, { throwIfNoEntry: false })?.isDirectory())
-      throw new UserError(`${root} is not a folder.`);
+    if (!isFolder(root)) throw new UserError(`${root} is not a folder.`);
     return this.store.create(root);
   }
 
-  /** The open folders' sessions, and scratch ones. */
-  list(query?: string): SessionSummary[] {
-    const roots = this.projects.folders.map((folder) => this.projects.project(folder).root);
-    return this.store.list(query).filter(({ folder }) => !folder || roots.includes(folder));
+  /** Most recently used first. */
+  async list({
+    query,
+    favourite,
+    limit = Infinity,
+    ...selection
+  }: SessionQuery = {}): Promise<(SessionSummary & { match?: string })[]> {
+    const all = this.#selected(selection).filter(
+      (session) => session.favourite === (favourite ?? session.favourite),
+    );
+    if (!query?.trim()) return all.slice(0, limit);
+    const found = [];
+    for (const session of all) {
+      if (found.length >= limit) break;
+      const match = findIn(session.title, this.#readableEvents(session.sessionId), query);
+      if (match !== undefined) found.push({ ...session, match });
+      // A search reads every log, and ghost text must not wait for it.
+      await nextTick();
+    }
+    return found;
   }
 
   /** The last `limit` events whose `seq` is below `before`. */
@@ -39,10 +74,108 @@ export class Sessions {
     return events.slice(Math.max(0, events.length - limit));
   }
 
-  projectOf({ sessionId, folder }: SessionHeader): Project {
-    if (folder) return this.projects.project(folder);
-    const scratch = join(this.store.filesFolder(sessionId), 'workspace');
+  rename(sessionId: string, title: string): Promise<void> {
+    return this.store.label(sessionId, {
+      title: oneLine(this.#redactorFor(sessionId)(title), RENAMED_TITLE_CHARS),
+    });
+  }
+
+  /** A scratch session's files are copied too. Checkpoints are not: a change is undone where it was made. */
+  async fork(sessionId: string, before?: number): Promise<string> {
+    const { title, folder } = this.store.summary(sessionId);
+    const forkId = this.store.create(folder, this.load(sessionId, { before }));
+    await this.store.label(forkId, { title: `${title.replace(/ \(fork\)$/, '')} (fork)` });
+    const scratch = this.#scratchFolder(sessionId);
+    if (existsSync(scratch))
+      await cp(scratch, this.#scratchFolder(forkId), { recursive: true, verbatimSymlinks: true });
+    return forkId;
+  }
+
+  export(sessionId: string): { title: string; fileName: string; markdown: string } {
+    const redact = this.#redactorFor(sessionId);
+    const summary = this.store.summary(sessionId);
+    const title = redact(summary.title);
+    const name =
+      title
+        .toLowerCase()
+        .match(/[\p{L}\p{N}]+/gu)
+        ?.slice(0, 8)
+        .join('-') ?? 'chat';
+    const markdown = redact(markdownOf(summary, this.store.read(sessionId).events));
+    return { title, fileName: `${summary.day}-${name}.md`, markdown };
+  }
+
+  async delete(sessionId: string): Promise<void> {
+    await this.store.delete(sessionId);
+    new History(this.projects).forgetWords([sessionId]);
+  }
+
+  async deleteAll(selection: SessionSelection): Promise<{ deleted: number; busy: number }> {
+    const deleted: string[] = [];
+    let busy = 0;
+    try {
+      for (const { sessionId } of this.#selected(selection)) {
+        await this.store.delete(sessionId).then(
+          () => deleted.push(sessionId),
+          (error: unknown) => (error instanceof SessionBusy ? busy++ : Promise.reject(error)),
+        );
+      }
+    } finally {
+      new History(this.projects).forgetWords(deleted);
+    }
+    return { deleted: deleted.length, busy };
+  }
+
+  projectOf({ sessionId, folder }: Pick<SessionHeader, 'sessionId' | 'folder'>): Project {
+    if (folder && !isFolder(folder))
+      throw new UserError(
+        `This session belongs to ${folder}, which is no longer there; start a new session.`,
+      );
+    if (folder)
+      return this.projects.project(
+        this.projects.folders.find((open) => this.#rootOf(open) === folder) ?? folder,
+      );
+    const scratch = this.#scratchFolder(sessionId);
     mkdirSync(scratch, { recursive: true });
     return this.projects.project(scratch);
   }
+
+  #selected({ scope, folder }: SessionSelection): SessionSummary[] {
+    const roots = (folder ? [folder] : this.projects.folders).map((open) => this.#rootOf(open));
+    const withScratch = scope === 'scratch' || (!scope && !folder);
+    return this.store.list(
+      (header) =>
+        scope === 'all' ||
+        (header.folder ? scope !== 'scratch' && roots.includes(header.folder) : withScratch),
+    );
+  }
+
+  #readableEvents(sessionId: string): SessionEvent[] {
+    try {
+      return this.store.read(sessionId).events;
+    } catch {
+      // It was deleted during the search, or a newer llma wrote it; its title can still match.
+      return [];
+    }
+  }
+
+  #redactorFor(sessionId: string): (text: string) => string {
+    const { models, environment } = this.projects;
+    models.learnKeys(
+      this.projects.project(this.store.summary(sessionId).folder ?? environment.dataDir).settings(),
+    );
+    return (text) => models.redact(text);
+  }
+
+  #rootOf(folder: string): string {
+    return this.projects.project(folder).root;
+  }
+
+  #scratchFolder(sessionId: string): string {
+    return join(this.store.filesFolder(sessionId), 'workspace');
+  }
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }

@@ -1,7 +1,13 @@
 import type { Mode } from '../core/events/chat.ts';
 import type { Journal } from '../core/events/index.ts';
-import type { Host } from '../core/host.ts';
+import type { Host, OpenBuffer } from '../core/host.ts';
+import type { Span } from '../core/text.ts';
 import type { Project } from './project.ts';
+
+export interface Selection {
+  buffer: OpenBuffer;
+  span: Span;
+}
 
 /** What the user sent. */
 export interface TurnRequest {
@@ -11,6 +17,15 @@ export interface TurnRequest {
   /** `MODEL` or `PROVIDER/MODEL`, instead of the configured one. */
   model?: string;
   orchestrate?: 'sequential' | 'parallel' | 'pipeline';
+  /** Runs this workflow, with `text` as its task. */
+  workflow?: string;
+  /** The path of the document in view, or false for none. By default, the last one touched. */
+  openFile?: string | false;
+  selection?: Selection;
+  /** Paths of files, folders and images to attach. */
+  files?: string[];
+  /** `data` is Base64 or a `data:` URL. */
+  images?: { data: string; name?: string }[];
 }
 
 /** A turn in progress: its session is locked, and the user's message is in the log. */

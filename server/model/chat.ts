@@ -1,44 +1,96 @@
-import type { ChatOptions, ChatReply, ChatRequest, Message } from './messages.ts';
+import { unlessAborted } from '../core/async.ts';
+import { totalUsage } from '../core/usage.ts';
+import { chatBody, refusedField, thinkingIsOff, toolsFor } from './chat-body.ts';
+import type { ChatOptions, ChatReply, ChatRequest } from './messages.ts';
 import type { Model } from './model.ts';
-import { cutError } from './model-error.ts';
+import { cutError, ModelError } from './model-error.ts';
 import { ReplyAssembler, type WireChunk } from './reply-assembler.ts';
 import { withRetries } from './retry.ts';
 
 /** Streams one chat reply. Aborting the signal closes the connection. */
-export function chat(model: Model, request: ChatRequest, options: ChatOptions): Promise<ChatReply> {
-  const { signal, onDelta, onRetry, retries = model.retries } = options;
+export async function chat(model: Model, request: ChatRequest, options: ChatOptions): Promise<ChatReply> {
+  const { signal, onDelta, onActivity, onRetry, retries = model.retries } = options;
+  // Each kind of server has its own switch for thinking.
+  if (thinkingIsOff(model, request) && model.kind === 'generic' && !model.lessons.probe)
+    await unlessAborted(model.probe(), signal);
   let shown = false;
+  const listeners: Listeners = {
+    signal,
+    onDelta(delta) {
+      shown ||= onDelta !== undefined;
+      onDelta?.(delta);
+    },
+    onActivity(description) {
+      shown = true;
+      onActivity?.(description);
+    },
+  };
   const attempt = async (): Promise<ChatReply> => {
-    const assembler = new ReplyAssembler();
-    for await (const chunk of model.stream('chat/completions', bodyOf(model, request), signal)) {
-      for (const delta of assembler.add(chunk as WireChunk)) {
-        shown = onDelta !== undefined;
-        onDelta?.(delta);
+    for (;;) {
+      try {
+        return await exchange(model, request, listeners);
+      } catch (error) {
+        if (shown || !learnFrom(error, model, request)) throw error;
       }
     }
-    const reply = assembler.reply(model.target.entry.pricing);
-    if (!reply) throw cutError(model.target);
-    return reply;
   };
   return withRetries(attempt, { retries, signal, onRetry, canRepeat: () => !shown });
 }
 
-function bodyOf(model: Model, { messages, tools = [], maxTokens, temperature }: ChatRequest): object {
-  return {
-    model: model.target.entry.name,
-    stream: true,
-    stream_options: { include_usage: true },
-    max_tokens: maxTokens,
-    temperature,
-    tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
-    messages: messages.map(wireMessage),
-  };
+type Listeners = Required<Pick<ChatOptions, 'signal' | 'onDelta' | 'onActivity'>>;
+
+async function exchange(
+  model: Model,
+  request: ChatRequest,
+  { signal, onDelta, onActivity }: Listeners,
+): Promise<ChatReply> {
+  let usage = totalUsage([]);
+  const metered = model.metered((used) => {
+    usage = used;
+  });
+  const target = { ...model.target, kind: model.kind };
+  const assembler = new ReplyAssembler(target, (text) => model.redact(text));
+  const chunks = usesResponses(model, request)
+    ? (await import('./responses.ts')).streamResponse(metered, request, signal)
+    : metered.stream('chat/completions', chatBody(model, request), signal);
+  try {
+    for await (const chunk of chunks as AsyncIterable<WireChunk | null>) {
+      if (typeof chunk?.tool === 'string') onActivity([chunk.tool, chunk.label].filter(Boolean).join(': '));
+      for (const delta of assembler.add(chunk)) onDelta(delta);
+    }
+  } catch (error) {
+    // Once the model has finished, a lost connection costs only the usage figures.
+    const lost = error instanceof ModelError && (error.fault === 'unreachable' || error.fault === 'stalled');
+    if (!lost || !assembler.isFinished) throw error;
+  }
+  for (const delta of assembler.flush()) onDelta(delta);
+  if (!assembler.isFinished) throw cutError(target, assembler.isEmpty);
+  return { ...assembler.reply(), usage };
 }
 
-function wireMessage(message: Message): object {
-  const { role, content } = message;
-  if (message.role === 'tool') return { role, tool_call_id: message.callId, content };
-  if (message.role !== 'assistant' || message.toolCalls.length === 0) return { role, content };
-  const calls = message.toolCalls.map(({ id, ...call }) => ({ id, type: 'function', function: call }));
-  return { role, content, tool_calls: calls };
+function usesResponses(model: Model, request: ChatRequest): boolean {
+  const { entry, settings } = model.target;
+  if (settings.api !== 'auto') return settings.api === 'responses';
+  const { responses } = model.habits;
+  if (model.lessons.needsResponses || responses?.always.test(entry.name)) return true;
+  const reasonsWithTools = toolsFor(model, request).length > 0 && !thinkingIsOff(model, request);
+  return reasonsWithTools && (responses?.withTools.test(entry.name) ?? false);
+}
+
+/** True when the refusal showed how to ask differently. Each lesson can be learnt only once. */
+function learnFrom(error: unknown, model: Model, request: ChatRequest): boolean {
+  if (!(error instanceof ModelError) || (error.fault !== 'rejected' && error.fault !== 'not-found'))
+    return false;
+  const { detail = '' } = error.response;
+  const { lessons } = model;
+  const viaResponses = usesResponses(model, request);
+  if (/v1\/responses|responses api/i.test(detail) && !viaResponses && model.target.settings.api === 'auto') {
+    lessons.needsResponses = true;
+    return true;
+  }
+  const field =
+    error.fault === 'rejected' &&
+    refusedField(model, request, detail, viaResponses ? ['reasoning', 'include'] : []);
+  if (field) lessons.refusedFields.add(field);
+  return Boolean(field);
 }

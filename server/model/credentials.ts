@@ -1,18 +1,24 @@
 import { type Environment, expandVariables } from '../config/environment.ts';
 import { UserError } from '../core/errors.ts';
+import type { ProviderSettings } from '../core/settings/providers.ts';
 import { oneLine } from '../core/text.ts';
+import { HABITS } from './habits.ts';
 import type { ModelTarget } from './target.ts';
 
 const KEY_COMMAND_TIMEOUT_MS = 60_000;
+const SECRET_NAME = /key|token|auth|secret|cookie/i;
+/** What people write for a server that needs no key. These are ordinary words in code and in messages. */
+const PLACEHOLDER =
+  /^(.{0,7}|lm-?studio|not[-_ ]?(needed|required)|(sk-)?no[-_]key([-_]required)?|placeholder|anything)$/i;
 
 /** Turns a provider's settings into request headers. A key command runs once, until its key is refused. */
 export class Credentials {
   readonly #commandKeys = new Map<string, Promise<string>>();
-  readonly #secrets = new Set<string>();
+  readonly #secrets: string[] = [];
 
   constructor(private readonly environment: Environment) {}
 
-  async headersFor({ provider, settings }: ModelTarget): Promise<Record<string, string>> {
+  async headersFor({ provider, kind, settings }: ModelTarget): Promise<Record<string, string>> {
     const expand = (value: string, field: string): string =>
       expandVariables(value, this.environment, `providers.${provider}.${field}`).trim();
     const command = settings.apiKeyCommand;
@@ -20,24 +26,53 @@ export class Credentials {
       ? expand(settings.apiKey, 'apiKey')
       : command && (await this.#keyFrom(command, provider));
     const headers: Record<string, string> = key ? { authorization: `Bearer ${key}` } : {};
-    if (key) this.#secrets.add(key);
+    const { keyHeader } = HABITS[kind];
+    // A JSON Web Token is a bearer token, and never an API key.
+    if (key && keyHeader && !key.startsWith('eyJ')) headers[keyHeader] = key;
+    if (key) this.#keep(key);
     for (const [name, value] of Object.entries(settings.headers)) {
-      const expanded = expand(value, `headers.${name}`);
-      headers[name.toLowerCase()] = expanded;
-      if (/key|token|auth|secret/i.test(name)) this.#secrets.add(expanded.replace(/^Bearer /, ''));
+      headers[name.toLowerCase()] = expand(value, `headers.${name}`);
     }
     return headers;
+  }
+
+  /** Notes a provider's keys before any is used, so that one pasted into a message or printed by a command is removed too. */
+  learn({ apiKey = '', headers, baseUrl, extraBody }: ProviderSettings): void {
+    const named = [
+      ...Object.entries({ ...headers, ...extraBody }),
+      ...new URLSearchParams(baseUrl.split('?')[1]),
+    ];
+    for (const value of [
+      apiKey,
+      ...named.flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : [])),
+    ]) {
+      try {
+        if (typeof value === 'string')
+          this.#keep(
+            expandVariables(value, this.environment, '')
+              .trim()
+              .replace(/^(Bearer|Basic) /i, ''),
+          );
+      } catch {
+        // Its variable is not set, which is reported when the provider is used.
+      }
+    }
   }
 
   refused({ settings }: ModelTarget): void {
     this.#commandKeys.delete(settings.apiKeyCommand ?? '');
   }
 
-  /** Removes every key that has been used. Short placeholders such as `ollama` are ordinary words and stay. */
+  /** Removes every key that is configured or has been used. */
   redact(text: string): string {
-    return [...this.#secrets]
-      .filter((secret) => secret.length >= 8)
-      .reduce((clean, secret) => clean.replaceAll(secret, '[key]'), text);
+    return this.#secrets.reduce((clean, secret) => clean.replaceAll(secret, '[key]'), text);
+  }
+
+  /** Longest first, since one key may begin with another. */
+  #keep(secret: string): void {
+    if (PLACEHOLDER.test(secret) || this.#secrets.includes(secret)) return;
+    this.#secrets.push(secret);
+    this.#secrets.sort((a, b) => b.length - a.length);
   }
 
   #keyFrom(command: string, provider: string): Promise<string> {

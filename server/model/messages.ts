@@ -1,11 +1,20 @@
-import type { ToolCall } from '../core/events/chat.ts';
+import type { Echo, Image, ToolCall } from '../core/events/chat.ts';
 import type { Usage } from '../core/usage.ts';
 import type { ModelError } from './model-error.ts';
 
 export type Message =
-  | { role: 'system' | 'user'; content: string }
-  | { role: 'assistant'; content: string; toolCalls: ToolCall[] }
+  | { role: 'system'; content: string }
+  | { role: 'user'; content: string; images?: Image[] }
+  | AssistantMessage
   | { role: 'tool'; callId: string; content: string };
+
+export interface AssistantMessage {
+  role: 'assistant';
+  content: string;
+  toolCalls: ToolCall[];
+  reasoning?: string;
+  echo?: Echo;
+}
 
 export interface ToolSpec {
   name: string;
@@ -19,6 +28,10 @@ export interface ChatRequest {
   tools?: readonly ToolSpec[];
   maxTokens?: number;
   temperature?: number;
+  /** Most wanted first: a provider gets as many as it takes. */
+  stop?: readonly string[];
+  /** Overrides the setting. */
+  disableThinking?: boolean;
 }
 
 export interface ChatDelta {
@@ -32,6 +45,8 @@ export interface ChatOptions {
   retries?: number;
   onDelta?: (delta: ChatDelta) => void;
   onRetry?: (error: ModelError, delayMs: number) => void;
+  /** A provider that is itself an agent has begun a step. */
+  onActivity?: (description: string) => void;
 }
 
 export interface ChatReply {
@@ -40,4 +55,5 @@ export interface ChatReply {
   toolCalls: ToolCall[];
   finish: 'stop' | 'length' | 'filtered';
   usage: Usage;
+  echo?: Echo;
 }

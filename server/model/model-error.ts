@@ -1,6 +1,8 @@
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import { isRecord, tryParseJson } from '../core/json.ts';
 import { oneLine } from '../core/text.ts';
+import { formatCost } from '../core/usage.ts';
+import { HABITS } from './habits.ts';
 import type { ModelTarget } from './target.ts';
 
 export type ModelFault =
@@ -12,17 +14,36 @@ export type ModelFault =
   | 'server'
   | 'not-found'
   | 'rejected'
+  /** The prompt does not fit the model's context. */
+  | 'overflow'
+  | 'budget'
   /** The stream ended before the model had finished. */
   | 'cut';
 
 const TRANSIENT: ModelFault[] = ['unreachable', 'stalled', 'rate-limit', 'server', 'cut'];
 
+const OVERFLOW =
+  /context_length_exceeded|exceed_context_size|exceeds the (available )?context|maximum context length|prompt is too long|input token count.*exceeds|reduce the length of the messages|too large for model with|(greater|longer) than the (maximum model|context) length|context length of only|max_seq_len/i;
+const CONTEXT_SIZE =
+  /"n_ctx": ?(\d+)|context (?:length|window|size) (?:is|of(?: only)?) (\d+)|model with (\d+) max|> (\d+) maximum|max_seq_len \((\d+)|tokens allowed \((\d+)/i;
+const NO_CREDIT = /insufficient_quota|insufficient (balance|credits)/i;
+const BAD_KEY = /API key not valid|API_KEY_INVALID|pass a valid API key/i;
+
+export interface ErrorResponse {
+  status?: number;
+  /** The provider's own words. */
+  detail?: string;
+  /** Infinite when waiting would not help. */
+  retryAfterMs?: number;
+  /** The context size that an overflow named. */
+  contextTokens?: number;
+}
+
 export class ModelError extends UserError {
   constructor(
     readonly fault: ModelFault,
     message: string,
-    /** `detail` is the provider's own words. */
-    readonly response: { status?: number; detail?: string; retryAfterMs?: number } = {},
+    readonly response: ErrorResponse = {},
   ) {
     super(message);
   }
@@ -38,32 +59,43 @@ export function httpError(
   body: string,
   retryAfterMs?: number,
 ): ModelError {
-  const { provider, entry } = target;
+  const { provider, entry, kind } = target;
   const detail = detailOf(tryParseJson(body) ?? body);
-  const fail = (fault: ModelFault, message: string): ModelError =>
-    new ModelError(fault, message, { status, detail, retryAfterMs });
+  const fail = (fault: ModelFault, message: string, wait = retryAfterMs): ModelError =>
+    new ModelError(fault, `Provider "${provider}" ${message}.`, { status, detail, retryAfterMs: wait });
   const said = detail ? `HTTP ${status}: ${detail}` : `HTTP ${status}`;
-  if (status === 401 || status === 403) {
-    return fail(
-      'key',
-      `Provider "${provider}" refused the API key (HTTP ${status}); check providers.${provider}.apiKey.`,
-    );
-  }
-  if (status === 429) {
+  if (status === 401 || status === 403 || BAD_KEY.test(body))
+    return fail('key', `refused the API key (HTTP ${status}); check providers.${provider}.apiKey`);
+  if (status === 402 || NO_CREDIT.test(body))
     return fail(
       'rate-limit',
-      `Provider "${provider}" reports a rate limit (HTTP 429); wait a moment, check your quota, or switch model.`,
+      `says that the account is out of credit (HTTP ${status}); add some, or switch model`,
+      Infinity,
     );
-  }
+  if (status === 429)
+    return fail(
+      'rate-limit',
+      'reports a rate limit (HTTP 429); wait a moment, check your quota, or switch model',
+    );
+  if (status === 413 && body.includes('rate_limit_exceeded'))
+    return fail(
+      'rate-limit',
+      'says that this one request is above your rate limit (HTTP 413); lower chat.maxContextTokens, or switch model',
+      Infinity,
+    );
+  if (OVERFLOW.test(body)) return overflowError(target, body, status);
+  const { toolsFix } = HABITS[kind];
+  if (toolsFix && /--jinja|support tools|tool.choice|tool.call.parser/i.test(detail))
+    return fail('rejected', `cannot use tools (${said}); ${toolsFix}`);
   if (status === 404 || status === 405 || status === 501 || status < 400) {
+    const what = entry.name ? `serve "${entry.name}"` : 'list its models';
     return fail(
       'not-found',
-      `Provider "${provider}" does not serve "${entry.name}" at this address (${said}); check the model's name and providers.${provider}.baseUrl.`,
+      `does not ${what} at this address (${said}); check the model's name and providers.${provider}.baseUrl`,
     );
   }
-  if (status >= 500 || status === 408)
-    return fail('server', `Provider "${provider}" failed (${said}); try again, or switch model.`);
-  return fail('rejected', `Provider "${provider}" rejected the request (${said}).`);
+  if (status >= 500 || status === 408) return fail('server', `failed (${said}); try again, or switch model`);
+  return fail('rejected', `rejected the request (${said})`);
 }
 
 export function networkError({ provider, baseUrl }: ModelTarget, error: unknown): ModelError {
@@ -82,15 +114,41 @@ export function networkError({ provider, baseUrl }: ModelTarget, error: unknown)
 }
 
 /** An error that arrived inside a response of status 200. */
-export function streamError({ provider }: ModelTarget, body: unknown): ModelError {
+export function streamError(target: ModelTarget, body: unknown): ModelError {
+  const text = JSON.stringify(body ?? '');
   const detail = detailOf(body);
-  return new ModelError('rejected', `Provider "${provider}" reported an error: ${detail}`, { detail });
+  const code = isRecord(body) ? Number(body.code) : Number.NaN;
+  if (OVERFLOW.test(text)) return overflowError(target, text);
+  if (code >= 400 && code < 600) return httpError(target, code, text);
+  if (detail.startsWith('Unexpected endpoint')) return httpError(target, 200, text);
+  const fault = /overloaded|server_error|rate_limit/i.test(text) ? 'server' : 'rejected';
+  return new ModelError(fault, `Provider "${target.provider}" reported an error: ${detail}`, { detail });
 }
 
-export function cutError({ provider }: ModelTarget): ModelError {
+export function cutError(target: ModelTarget, isEmpty = false): ModelError {
+  const { emptyMeansOverflow, cutHint } = HABITS[target.kind];
+  if (isEmpty && emptyMeansOverflow) return overflowError(target, 'it sent an empty reply');
   return new ModelError(
     'cut',
-    `The reply from provider "${provider}" ended before it was finished; try again.`,
+    `The reply from provider "${target.provider}" ended before it was finished${cutHint ? ` (${cutHint})` : ''}; try again.`,
+  );
+}
+
+export function budgetError(period: 'daily' | 'session', limitUsd: number): ModelError {
+  const otherwise = period === 'daily' ? 'use a free model' : 'start a new session';
+  return new ModelError(
+    'budget',
+    `The ${period} budget of ${formatCost(limitUsd)} is used up; raise budget.${period}LimitUsd, or ${otherwise}.`,
+  );
+}
+
+function overflowError({ entry, kind }: ModelTarget, body: string, status?: number): ModelError {
+  const detail = detailOf(tryParseJson(body) ?? body);
+  const contextTokens = Number(CONTEXT_SIZE.exec(body)?.slice(1).find(Boolean)) || undefined;
+  return new ModelError(
+    'overflow',
+    `The prompt does not fit the context of "${entry.name}" (${detail}); send less, or ${HABITS[kind].contextFix}.`,
+    { status, detail, contextTokens },
   );
 }
 
@@ -98,5 +156,7 @@ function detailOf(body: unknown): string {
   if (Array.isArray(body)) return detailOf(body[0]);
   if (!isRecord(body))
     return typeof body === 'string' && !body.trimStart().startsWith('<') ? oneLine(body, 300) : '';
+  // A validation error names its field only in `loc`.
+  if (Array.isArray(body.loc)) return detailOf(`${body.loc.join('.')}: ${String(body.msg)}`);
   return detailOf(body.error ?? body.message ?? body.detail ?? JSON.stringify(body));
 }

@@ -1,14 +1,38 @@
 import type { Settings } from '../core/settings/index.ts';
+import type { ProviderKind } from '../core/settings/providers.ts';
+import type { Usage } from '../core/usage.ts';
 import { isLoopback } from '../net/http.ts';
 import type { Credentials } from './credentials.ts';
-import { ModelError } from './model-error.ts';
+import { HABITS, type Habits } from './habits.ts';
+import type { Ledger } from './ledger.ts';
+import { Meter } from './meter.ts';
+import { budgetError, ModelError } from './model-error.ts';
 import type { ModelTarget } from './target.ts';
 import { type Exchange, requestJson, streamEvents } from './transport.ts';
 
+/** What this process has learnt about one model at one address. */
+export interface Lessons {
+  kind?: ProviderKind;
+  /** As the server publishes it. */
+  contextTokens?: number;
+  /** As an overflow revealed it. */
+  overflowTokens?: number;
+  /** Optional body fields that the server rejected. */
+  refusedFields: Set<string>;
+  needsResponses?: boolean;
+  probe?: { done: Promise<void>; time: number };
+}
+
 export interface ModelServices {
   credentials: Credentials;
+  ledger: Ledger;
+  lessons: Map<string, Lessons>;
   log(message: string): void;
 }
+
+const PROBE_TIMEOUT_MS = 2000;
+/** A server on this machine may be restarted with another context size at any time. */
+const LOCAL_PROBE_LIFE_MS = 60_000;
 
 /** One model at one provider, and the connection to it. `chat.ts` and `fill.ts` say what to send. */
 export class Model {
@@ -16,6 +40,7 @@ export class Model {
     readonly target: ModelTarget,
     readonly settings: Settings,
     private readonly services: ModelServices,
+    private readonly onUsage?: (usage: Usage) => void,
   ) {}
 
   /** `PROVIDER/MODEL`. */
@@ -27,22 +52,88 @@ export class Model {
     return isLoopback(new URL(this.target.baseUrl));
   }
 
+  /** By its configured price. With none, a model on another machine is taken to cost money. */
+  get isPaid(): boolean {
+    const { pricing } = this.target.entry;
+    return pricing ? pricing.input > 0 || pricing.output > 0 : !this.isLocal;
+  }
+
   get retries(): number {
     return this.settings.retry.enabled ? this.settings.retry.maxRetries : 0;
   }
 
-  /** `path` is relative to the base URL, so `../infill` reaches beside `/v1`. */
-  async *stream(path: string, body: object, signal: AbortSignal): AsyncGenerator {
+  /** From the settings and the address; for a server that they do not give away, from `probe()`. */
+  get kind(): ProviderKind {
+    const { kind, settings } = this.target;
+    return settings.kind ?? (kind === 'generic' ? (this.lessons.kind ?? kind) : kind);
+  }
+
+  get habits(): Habits {
+    return HABITS[this.kind];
+  }
+
+  /** Undefined when unknown. Only a server of the user's own can have less than the settings say. */
+  get contextTokens(): number | undefined {
+    const { contextTokens: published, overflowTokens } = this.lessons;
+    const configured = this.target.entry.contextTokens;
+    const sizes = [configured, configured && !this.isLocal ? undefined : published, overflowTokens];
+    const smallest = Math.min(...sizes.map((size) => size ?? Infinity));
+    return smallest === Infinity ? undefined : smallest;
+  }
+
+  get lessons(): Lessons {
+    const key = `${this.target.baseUrl} ${this.target.entry.name}`;
+    const lessons = this.services.lessons.get(key) ?? { refusedFields: new Set() };
+    this.services.lessons.set(key, lessons);
+    return lessons;
+  }
+
+  /** The same model, which also tells `onUsage` what each of its requests used. */
+  metered(onUsage: (usage: Usage) => void): Model {
+    return new Model(this.target, this.settings, this.services, (usage) => {
+      this.onUsage?.(usage);
+      onUsage(usage);
+    });
+  }
+
+  /** Learns `kind` and `contextTokens` from the server, by GET requests. It never fails, and its result is kept. */
+  probe({ again = false } = {}): Promise<void> {
+    const { lessons } = this;
+    const age = Date.now() - (lessons.probe?.time ?? 0);
+    if (!lessons.probe || again || (this.isLocal && age > LOCAL_PROBE_LIFE_MS))
+      lessons.probe = { time: Date.now(), done: this.#probe() };
+    return lessons.probe.done;
+  }
+
+  /**
+   * `path` is relative to the base URL, so `../infill` reaches beside `/v1`. The daily budget is checked first,
+   * and what was used is counted however the stream ends. `adapt` sees the body with `extraBody` merged in.
+   */
+  async *stream(
+    path: string,
+    body: object,
+    signal: AbortSignal,
+    adapt = (merged: Record<string, unknown>): object => merged,
+  ): AsyncGenerator {
+    this.#checkBudget();
     const exchange = await this.#exchange(path, signal);
-    const merged = { ...body, ...this.target.settings.extraBody };
+    signal.throwIfAborted();
+    const merged = adapt({ ...body, ...this.target.settings.extraBody });
     if (this.settings.debug)
-      this.services.log(exchange.redact(`POST ${exchange.url.href} ${JSON.stringify(merged)}`));
+      this.services.log(exchange.redact(`POST ${exchange.url.href} ${forLog(merged)}`));
+    const meter = new Meter(merged);
     try {
-      yield* streamEvents(exchange, merged);
+      for await (const chunk of streamEvents(exchange, merged)) {
+        meter.add(chunk);
+        yield chunk;
+      }
     } catch (error) {
       if (error instanceof ModelError && error.fault === 'key')
         this.services.credentials.refused(this.target);
       throw error;
+    } finally {
+      // A provider bills the prompt of a request that was given up, too.
+      if (meter.started || signal.aborted) this.#count(meter);
     }
   }
 
@@ -50,18 +141,51 @@ export class Model {
     return requestJson(await this.#exchange(path, signal), body);
   }
 
+  redact(text: string): string {
+    return this.services.credentials.redact(text);
+  }
+
+  #checkBudget(): void {
+    const limit = this.settings.budget.dailyLimitUsd;
+    if (limit !== undefined && this.isPaid && this.services.ledger.todayUsd() >= limit)
+      throw budgetError('daily', limit);
+  }
+
+  #count(meter: Meter): void {
+    const { pricing } = this.target.entry;
+    if (!this.onUsage && !pricing) return;
+    const usage = meter.usage(pricing);
+    if (usage.costUsd) this.services.ledger.add(usage.costUsd, this.id);
+    this.onUsage?.(usage);
+  }
+
+  async #probe(): Promise<void> {
+    const { probe } = await import('./probe.ts');
+    const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
+    const { lessons } = this;
+    const facts = await probe((path) => this.json(path, signal), this.habits, this.target.entry.name);
+    lessons.kind ??= facts.kind;
+    if (facts.contextTokens && facts.contextTokens !== lessons.contextTokens)
+      Object.assign(lessons, { contextTokens: facts.contextTokens, overflowTokens: undefined });
+  }
+
   async #exchange(path: string, signal: AbortSignal): Promise<Exchange> {
-    const { credentials } = this.services;
     const base = new URL(this.target.baseUrl);
     const url = new URL(path, `${base.origin}${base.pathname.replace(/\/$/, '')}/`);
     url.search ||= base.search;
     return {
-      target: this.target,
+      target: { ...this.target, kind: this.kind },
       url,
-      headers: await credentials.headersFor(this.target),
+      headers: await this.services.credentials.headersFor(this.target),
       idleMs: this.settings.retry.requestTimeout * 1000,
       signal,
-      redact: (text) => credentials.redact(text),
+      redact: (text) => this.redact(text),
     };
   }
+}
+
+function forLog(body: object): string {
+  return JSON.stringify(body, (_, value) =>
+    typeof value === 'string' && value.startsWith('data:image/') ? '[image]' : value,
+  );
 }

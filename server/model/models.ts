@@ -1,16 +1,18 @@
 import { unlessAborted } from '../core/async.ts';
 import { type Environment, expandVariables } from '../config/environment.ts';
-import { isRecord } from '../core/json.ts';
 import type { LocalModelSource, ModelPurpose } from '../core/local-endpoint.ts';
 import type { Settings } from '../core/settings/index.ts';
-import { providerSettings } from '../core/settings/providers.ts';
+import { type ModelEntry, type ProviderSettings, providerSettings } from '../core/settings/providers.ts';
 import { Credentials } from './credentials.ts';
+import { detectKind, HABITS } from './habits.ts';
+import { Ledger } from './ledger.ts';
 import { Model, type ModelServices } from './model.ts';
-import { ModelError } from './model-error.ts';
+import { httpError, ModelError } from './model-error.ts';
 import { chooseModel, type ModelChoice, modelsOf, normalizeBaseUrl } from './target.ts';
 
 /** A laptop can take minutes to read a long prompt, and says nothing meanwhile. */
 const LOCAL_TIMEOUT_SECONDS = 600;
+const NOT_FOR_CHAT = /embed|rerank|whisper|\btts\b|dall-e|moderation/i;
 
 export interface ModelQuery {
   settings: Settings;
@@ -23,6 +25,7 @@ export interface ModelQuery {
 /** Turns model names into models. */
 export class Models {
   readonly #services: ModelServices;
+  readonly #learnt = new WeakSet<Settings>();
   readonly #firstModels = new Map<string, string>();
 
   constructor(
@@ -30,32 +33,62 @@ export class Models {
     private readonly local: LocalModelSource,
     log: (message: string) => void,
   ) {
-    this.#services = { credentials: new Credentials(environment), log };
+    this.#services = {
+      credentials: new Credentials(environment),
+      ledger: new Ledger(environment.dataDir),
+      lessons: new Map(),
+      log,
+    };
   }
 
   redact(text: string): string {
     return this.#services.credentials.redact(text);
   }
 
+  /** Lets `redact` remove the keys in these settings, whether or not their providers are ever used. */
+  learnKeys(settings: Settings): void {
+    if (this.#learnt.has(settings)) return;
+    this.#learnt.add(settings);
+    for (const provider of Object.values(settings.providers)) this.#services.credentials.learn(provider);
+  }
+
+  /** What today's priced requests have cost, in every llma process. */
+  spentTodayUsd(): number {
+    return this.#services.ledger.todayUsd();
+  }
+
   async resolve(query: ModelQuery): Promise<Model> {
-    const choice = chooseModel(query.settings, query.name || undefined);
-    const settings = query.settings.providers[choice.provider];
-    if (!settings) return this.#localModel(query, choice);
+    const { settings, signal } = query;
+    const choice = chooseModel(settings, query.name || undefined);
     const { provider } = choice;
-    const baseUrl = normalizeBaseUrl(
+    if (!settings.providers[provider]) return this.#localModel(query, choice);
+    const name = choice.model || (await this.#firstModel(this.#modelAt(settings, provider, ''), signal));
+    return this.#modelAt(settings, provider, name);
+  }
+
+  /** The models that a configured provider says it has. */
+  async listAt(settings: Settings, provider: string, signal: AbortSignal): Promise<ModelEntry[]> {
+    return listModels(this.#modelAt(settings, provider, ''), signal);
+  }
+
+  #modelAt(all: Settings, provider: string, name: string): Model {
+    this.learnKeys(all);
+    const settings = all.providers[provider] as ProviderSettings;
+    const address = normalizeBaseUrl(
       expandVariables(settings.baseUrl, this.environment, `providers.${provider}.baseUrl`),
       provider,
     );
-    const named = (name: string): Model => {
-      const entry = modelsOf(settings).find((listed) => listed.name === name) ?? { name };
-      return new Model({ provider, settings, baseUrl, entry }, query.settings, this.#services);
-    };
-    return named(choice.model ?? (await this.#firstModel(named(''), query.signal)));
+    const kind = settings.kind ?? detectKind(address, provider, name);
+    const baseUrl = /^https?:\/\/[^/?]+$/i.test(address) ? address + (HABITS[kind].basePath ?? '') : address;
+    const entry = modelsOf(settings).find((listed) => listed.name === name) ?? { name };
+    return new Model({ provider, kind, settings, baseUrl, entry }, all, this.#services);
   }
 
   async #firstModel(probe: Model, signal: AbortSignal): Promise<string> {
     const { baseUrl, provider } = probe.target;
-    const name = this.#firstModels.get(baseUrl) ?? (await listModels(probe, signal))[0];
+    const name =
+      this.#firstModels.get(baseUrl) ??
+      (await listModels(probe, signal)).find((entry) => !NOT_FOR_CHAT.test(entry.name))?.name;
     if (!name)
       throw new ModelError(
         'no-model',
@@ -76,9 +109,10 @@ export class Models {
     const { baseUrl, apiKey, extraBody, model: name, contextTokens } = endpoint;
     const target = {
       provider,
+      kind: detectKind(baseUrl),
       baseUrl,
       settings: providerSettings.parse({ baseUrl, apiKey, extraBody }),
-      entry: { name, contextTokens },
+      entry: { name, contextTokens, pricing: { input: 0, output: 0 } },
     };
     const retry = {
       ...settings.retry,
@@ -88,8 +122,9 @@ export class Models {
   }
 }
 
-async function listModels(model: Model, signal: AbortSignal): Promise<string[]> {
-  const listing = await model.json('models', signal);
-  const entries: unknown[] = isRecord(listing) && Array.isArray(listing.data) ? listing.data : [];
-  return entries.flatMap((entry) => (isRecord(entry) && typeof entry.id === 'string' ? entry.id : []));
+async function listModels(model: Model, signal: AbortSignal): Promise<ModelEntry[]> {
+  const { modelsIn } = await import('./probe.ts');
+  const listed = modelsIn(await model.json('models', signal));
+  if (!listed) throw httpError(model.target, 200, 'the answer is not a list of models');
+  return listed;
 }

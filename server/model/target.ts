@@ -1,6 +1,6 @@
 import { UserError } from '../core/errors.ts';
 import type { Settings } from '../core/settings/index.ts';
-import type { ModelEntry, ProviderSettings } from '../core/settings/providers.ts';
+import type { ModelEntry, ProviderKind, ProviderSettings } from '../core/settings/providers.ts';
 
 export const LOCAL_PROVIDER = 'local';
 
@@ -13,6 +13,7 @@ export interface ModelChoice {
 /** Where requests for one model go. */
 export interface ModelTarget {
   provider: string;
+  kind: ProviderKind;
   settings: ProviderSettings;
   /** Without a trailing slash. */
   baseUrl: string;

@@ -87,7 +87,7 @@ async function eventStreamOf(
 ): Promise<ReadableStream<Uint8Array> | string> {
   if (!/json|html/.test(response.headers['content-type'] ?? '')) return liveStream(response, target, fail);
   const text = String(await readBody(response, LIMITS.replyBytes.value));
-  if (/^data:/m.test(text)) return text;
+  if (/^data:/m.test(text)) return `${text}\n\n`;
   const whole = tryParseJson(text);
   if (whole === undefined) throw httpError(target, 200, 'the answer is not from a model API');
   return `data: ${JSON.stringify(whole)}\n\n`;
@@ -101,16 +101,19 @@ function liveStream(
   const chunks: AsyncIterator<Buffer> = response[Symbol.asyncIterator]();
   let size = 0;
   let tail = '';
+  const deadline = Date.now() + LIMITS.replySeconds.value * 1000;
   return new ReadableStream({
     async pull(controller) {
       const next = await chunks.next().catch((error: unknown) => Promise.reject(fail(error)));
       if (next.done) return controller.close();
       size += next.value.length;
-      if (size > LIMITS.replyBytes.value) {
+      // Keep-alive comments hold off the limit on silence, so there is one on the whole response too.
+      const excess =
+        (size > LIMITS.replyBytes.value && `is larger than ${formatBytes(LIMITS.replyBytes.value)}`) ||
+        (Date.now() > deadline && `has taken more than ${LIMITS.replySeconds.value} s`);
+      if (excess) {
         response.destroy();
-        throw fail(
-          streamError(target, `its response is larger than ${formatBytes(LIMITS.replyBytes.value)}`),
-        );
+        throw fail(streamError(target, `its response ${excess}`));
       }
       controller.enqueue(next.value);
       tail = (tail + next.value.toString('latin1', Math.max(0, next.value.length - 32))).slice(-32);

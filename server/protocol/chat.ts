@@ -1,42 +1,18 @@
 import * as z from 'zod';
 import { mode, turnStatus } from '../core/events/chat.ts';
-import type { SessionEvent } from '../core/events/index.ts';
-import { usage } from '../core/usage.ts';
-import { inSession, method } from './method.ts';
+import { contextUse, usage } from '../core/usage.ts';
+import { inSession, lspRange, method } from './method.ts';
+import { sessionEvent } from './sessions.ts';
 
-const sessionEvent = z.custom<SessionEvent>().meta({ title: 'Event' });
-const scope = z.enum(['project', 'scratch']);
-
-export const sessionMethods = {
-  new: method('llma/session/new', {
-    description: 'Starts a session. A scratch session has no folder.',
-    params: z.object({
-      scope: scope.optional(),
-      folder: z.string().optional().describe('A path or a file URI; by default the first workspace folder'),
-    }),
-    result: inSession,
-  }),
-  list: method('llma/session/list', {
-    description: "The open folders' sessions and the scratch ones, most recently used first.",
-    params: z.object({ query: z.string().optional() }),
-    result: z.object({
-      sessions: z.array(
-        inSession.extend({
-          title: z.string(),
-          scope,
-          folder: z.string().optional(),
-          createdAt: z.number(),
-          updatedAt: z.number(),
-        }),
-      ),
-    }),
-  }),
-  load: method('llma/session/load', {
-    description: 'The last `limit` events whose `seq` is below `before`; all of them by default.',
-    params: inSession.extend({ before: z.int().optional(), limit: z.int().nonnegative().optional() }),
-    result: z.object({ events: z.array(sessionEvent) }),
-  }),
-};
+const model = z.string().optional().describe('`MODEL` or `PROVIDER/MODEL`, for this turn');
+const orchestrate = z.enum(['sequential', 'parallel', 'pipeline']).optional();
+const turnResult = z.object({
+  status: turnStatus,
+  text: z.string(),
+  error: z.string().optional().describe('A message for the user'),
+  usage,
+  context: contextUse.optional(),
+});
 
 export const chatMethods = {
   send: method('llma/chat/send', {
@@ -44,20 +20,87 @@ export const chatMethods = {
     params: inSession.extend({
       text: z.string(),
       mode: mode.default('ask'),
-      model: z.string().optional().describe('`MODEL` or `PROVIDER/MODEL`'),
-      orchestrate: z.enum(['sequential', 'parallel', 'pipeline']).optional(),
+      model,
+      orchestrate,
+      workflow: z.string().optional().describe('Runs this workflow, with `text` as its task'),
+      openFile: z
+        .union([z.string(), z.literal(false)])
+        .optional()
+        .describe('The URI of the document in view, or `false` for none; by default the last one touched'),
+      selection: z.object({ uri: z.string(), range: lspRange }).optional(),
+      files: z.array(z.string()).optional().describe('URIs of files, folders or images to attach'),
+      images: z
+        .array(
+          z.object({ data: z.string().describe('Base64 or a `data:` URL'), name: z.string().optional() }),
+        )
+        .optional()
+        .describe('PNG, JPEG, GIF or WebP'),
     }),
-    result: z.object({
-      status: turnStatus,
-      text: z.string(),
-      error: z.string().optional().describe('A message for the user'),
-      usage,
+    result: turnResult,
+  }),
+  retry: method('llma/chat/retry', {
+    description:
+      'Withdraws a message and all that followed, then sends it again with the same attachments. Files are not restored.',
+    params: inSession.extend({
+      seq: z.int().optional().describe('A `user` event; by default the last'),
+      text: z.string().optional().describe('New wording'),
+      mode: mode.optional(),
+      model,
+      orchestrate,
     }),
+    result: turnResult,
   }),
   stop: method('llma/chat/stop', {
     description:
       'Stops the running turn; the pending send resolves as `cancelled`. It may also be sent as a notification.',
     params: inSession,
+  }),
+  complete: method('llma/chat/complete', {
+    description: 'Completions for the `/command` or `@mention` that ends `text`; none for any other text.',
+    params: z.object({
+      text: z.string().describe('The message up to the cursor'),
+      sessionId: z.string().optional().describe('Picks the project; by default the first workspace folder'),
+    }),
+    result: z.object({
+      prefix: z.string().describe('The end of `text` that an item replaces'),
+      items: z.array(
+        z.object({
+          label: z.string(),
+          insertText: z.string(),
+          kind: z.enum(['command', 'skill', 'context', 'folder', 'file']),
+          description: z.string().optional(),
+        }),
+      ),
+    }),
+  }),
+  models: method('llma/model/list', {
+    description: 'The providers and their models, for a picker.',
+    params: z.object({
+      provider: z.string().optional().describe('Only this one'),
+      fetch: z
+        .boolean()
+        .optional()
+        .describe(
+          'Whether to ask the providers; by default, those with no configured models, or the one named',
+        ),
+    }),
+    result: z.object({
+      current: z.string().optional().describe("The default model's `id`"),
+      providers: z.array(
+        z.object({
+          name: z.string(),
+          supportsVision: z.boolean(),
+          error: z.string().optional().describe('Why the provider could not be asked'),
+          models: z.array(
+            z.object({
+              id: z.string().describe('What to send as `model`'),
+              name: z.string(),
+              contextTokens: z.number().optional(),
+            }),
+          ),
+        }),
+      ),
+    }),
   }),
   event: method('llma/event', {
     kind: 'notification to the client',

@@ -1,8 +1,10 @@
 import { agentMethods } from './agent.ts';
-import { chatMethods, sessionMethods } from './chat.ts';
+import { chatMethods } from './chat.ts';
 import { completionMethods } from './completion.ts';
 import { editMethods } from './edit.ts';
+import { historyMethods } from './history.ts';
 import type { Method } from './method.ts';
+import { sessionMethods } from './sessions.ts';
 
 /** Every extension, under its heading in `protocol-extensions.md`. */
 export const METHODS_BY_TOPIC: Record<string, Record<string, Method>> = {
@@ -10,5 +12,6 @@ export const METHODS_BY_TOPIC: Record<string, Record<string, Method>> = {
   Edits: editMethods,
   Sessions: sessionMethods,
   Chat: chatMethods,
+  History: historyMethods,
   Agent: agentMethods,
 };

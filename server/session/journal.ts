@@ -1,10 +1,23 @@
 import { randomUUID } from 'node:crypto';
-import type { Journal, SessionEvent } from '../core/events/index.ts';
+import type { EventBody, Journal, SessionEvent } from '../core/events/index.ts';
 import type { SessionLog } from './log.ts';
 
-/** The main agent's journal for a new turn. An event is in the log before `emit` hears of it. */
-export function openJournal(log: SessionLog, emit: (event: SessionEvent) => void): Journal {
+/** Fields that hold no prose, and that a key must not be able to damage. */
+const VERBATIM = ['type', 'data', 'mode', 'status', 'kind', 'level'];
+
+/** The main agent's journal for a new turn. An event is in the log, without keys, before `emit` hears of it. */
+export function openJournal(
+  log: SessionLog,
+  emit: (event: SessionEvent) => void,
+  redact: (text: string) => string = (text) => text,
+): Journal {
   const turnId = randomUUID().slice(0, 8);
+  const cleaned = (body: EventBody): EventBody =>
+    JSON.parse(
+      JSON.stringify(body, (key, value) =>
+        typeof value === 'string' && !VERBATIM.includes(key) ? redact(value) : value,
+      ),
+    );
   const journalOf = (workerId: string | undefined): Journal => ({
     sessionId: log.header.sessionId,
     turnId,
@@ -12,7 +25,8 @@ export function openJournal(log: SessionLog, emit: (event: SessionEvent) => void
     events: () => log.events.filter((event) => event.workerId === workerId),
     allEvents: () => log.events,
     record(body) {
-      const event = { seq: log.nextSeq, turnId, time: Date.now(), ...(workerId && { workerId }), ...body };
+      const envelope = { seq: log.nextSeq, turnId, time: Date.now(), ...(workerId && { workerId }) };
+      const event = { ...envelope, ...cleaned(body) };
       log.append(event);
       emit(event);
     },

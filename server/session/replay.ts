@@ -1,33 +1,110 @@
-import type { SessionEvent } from '../core/events/index.ts';
+import { clip } from '../core/clipped-text.ts';
+import type { EventOf, SessionEvent } from '../core/events/index.ts';
 import type { Message } from '../model/messages.ts';
 
 const INTERRUPTED = 'Interrupted: the turn ended before this call had a result.';
+const NO_ANSWER = '(No answer was given.)';
 
-/** The messages for the model. Whatever befell the log, each call is followed by exactly one result. */
+/** A user's message, or a reply with the results of its calls. The history is only ever cut between two steps. */
+export interface Step {
+  /** Of its first event. */
+  seq: number;
+  messages: Message[];
+}
+
+/** The messages for the model. Whatever befell the log, roles alternate and each call is followed by exactly one result. */
 export function messagesFrom(events: readonly SessionEvent[]): Message[] {
-  const messages: Message[] = [];
-  let results: Extract<Message, { role: 'tool' }>[] = [];
-  let text = '';
+  const summary = events.findLast((event) => event.type === 'summary');
+  const steps = stepsOf(events, summary);
+  const keepFrom = summary?.keepFrom ?? 0;
+  const kept = steps.filter(({ seq }) => seq >= keepFrom).flatMap((step) => step.messages);
+  if (!summary) return joinUserMessages(kept);
+  // When the cut falls inside a turn, the model must still see the task that it is working on.
+  const task = kept[0]?.role === 'user' ? undefined : taskBefore(events, summary);
+  const opening: Message[] = summary.text
+    ? [{ role: 'user', content: `Summary of the conversation so far:\n${summary.text}` }]
+    : [];
+  return joinUserMessages([...opening, ...(task ? [task] : []), ...kept]);
+}
+
+/** The whole history. The messages from before `summary` are cut to the length that it sets. */
+export function stepsOf(events: readonly SessionEvent[], summary?: EventOf<'summary'>): Step[] {
+  const steps: Step[] = [];
+  let awaited: Extract<Message, { role: 'tool' }>[] = [];
+  let draft = { seq: 0, text: '', reasoning: '' };
+  const limitAt = (seq: number): number =>
+    summary && seq < summary.seq ? (summary.clipChars ?? Infinity) : Infinity;
+  const answer = (seq: number, reply?: EventOf<'reply'>): void => {
+    const { toolCalls = [], echo } = reply ?? {};
+    const text = clipped(reply?.answer ?? draft.text, limitAt(seq));
+    const content = text.trim() || toolCalls.length > 0 ? text : NO_ANSWER;
+    const reasoning = echo && draft.reasoning;
+    awaited = toolCalls.map(({ id }) => ({ role: 'tool', callId: id, content: INTERRUPTED }));
+    steps.push({
+      seq: draft.seq || seq,
+      messages: [{ role: 'assistant', content, toolCalls, ...(echo && { echo, reasoning }) }, ...awaited],
+    });
+    draft = { seq: 0, text: '', reasoning: '' };
+  };
   for (const event of events) {
-    if (event.type === 'text') text += event.text;
-    else if (event.type === 'user') {
-      if (text) messages.push({ role: 'assistant', content: text, toolCalls: [] });
-      text = '';
-      messages.push({
-        role: 'user',
-        content: event.context ? `${event.context}\n\n${event.text}` : event.text,
-      });
-    } else if (event.type === 'reply') {
-      results = event.toolCalls.map(({ id }) => ({ role: 'tool', callId: id, content: INTERRUPTED }));
-      if (text || results.length > 0)
-        messages.push({ role: 'assistant', content: text, toolCalls: event.toolCalls }, ...results);
-      text = '';
-    } else if (event.type === 'tool-result') {
-      const result = results.find(
-        ({ callId, content }) => callId === event.callId && content === INTERRUPTED,
-      );
-      if (result) result.content = event.text;
+    const { seq } = event;
+    if (event.type === 'text' || event.type === 'reasoning') {
+      draft.seq ||= seq;
+      draft[event.type] += event.text;
+    } else if (event.type === 'reply') answer(seq, event);
+    else if (event.type === 'tool-result') {
+      const [result] = awaited.filter(({ callId }) => callId === event.callId);
+      if (result) result.content = clipped(event.text, limitAt(seq));
+      awaited = awaited.filter((other) => other !== result);
+    } else if (event.type === 'user' || event.type === 'turn-end') {
+      // A message that got no answer may have been sent, so the next one must not be joined to it.
+      const unanswered = event.type === 'turn-end' && steps.at(-1)?.messages[0]?.role === 'user';
+      if (draft.text || unanswered) answer(seq);
+      draft = { seq: 0, text: '', reasoning: '' };
+      if (event.type === 'user') steps.push({ seq, messages: [userMessage(event, limitAt(seq))] });
     }
   }
-  return messages;
+  return steps;
+}
+
+function taskBefore(
+  events: readonly SessionEvent[],
+  { keepFrom, clipChars }: EventOf<'summary'>,
+): Message | undefined {
+  const earlier = events.filter(
+    (event): event is EventOf<'user'> => event.type === 'user' && event.seq < keepFrom,
+  );
+  const task = earlier.findLast(({ origin }) => !origin) ?? earlier.at(-1);
+  return task && userMessage({ ...task, context: undefined, images: undefined }, clipChars ?? Infinity);
+}
+
+function userMessage({ text, prompt = text, context, images }: EventOf<'user'>, limit: number): Message {
+  const words = clipped(prompt, limit);
+  return {
+    role: 'user',
+    content: context ? `${clipped(context, limit)}\n\n${words}` : words,
+    ...(images && { images }),
+  };
+}
+
+/** Many chat templates refuse two messages in a row from the user. */
+function joinUserMessages(messages: readonly Message[]): Message[] {
+  const joined: Message[] = [];
+  for (const message of messages) {
+    const last = joined.at(-1);
+    if (last?.role !== 'user' || message.role !== 'user') joined.push(message);
+    else {
+      const images = [...(last.images ?? []), ...(message.images ?? [])];
+      joined[joined.length - 1] = {
+        role: 'user',
+        content: `${last.content}\n\n${message.content}`,
+        ...(images.length > 0 && { images }),
+      };
+    }
+  }
+  return joined;
+}
+
+function clipped(text: string, limit: number): string {
+  return text.length > limit ? clip(text, limit) : text;
 }

@@ -1,17 +1,37 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmod, readdir, rm } from 'node:fs/promises';
+import { join, sep } from 'node:path';
+import * as z from 'zod';
+import { StoredFile } from '../config/stored-file.ts';
+import { dayOf } from '../core/days.ts';
 import { UserError } from '../core/errors.ts';
-import { oneLine } from '../core/text.ts';
+import type { SessionEvent } from '../core/events/index.ts';
 import { acquireLock, type Lock } from '../process/lock.ts';
+import { type Glance, glanceAt } from './glance.ts';
 import { type SessionHeader, SessionLog } from './log.ts';
+import { storageError } from './storage-error.ts';
 
 export interface SessionSummary extends Omit<SessionHeader, 'version'> {
   title: string;
+  favourite: boolean;
   updatedAt: number;
+  day: string;
 }
 
-const TITLE_CHARS = 60;
+/** What the user said about a session. It is kept beside the log, so that it can change during a turn. */
+const labels = z.object({ title: z.string().optional(), favourite: z.boolean().optional() });
+type Labels = z.infer<typeof labels>;
+
+const LOG = '.jsonl';
+const LABELS = '.labels.json';
+const LABEL_WAIT_MS = 5000;
+
+export class SessionBusy extends UserError {
+  constructor() {
+    super('This session is busy with another turn; wait for it, or stop it.');
+  }
+}
 
 /** All of a user's sessions, shared by every llma process. */
 export class SessionStore {
@@ -22,55 +42,153 @@ export class SessionStore {
   }
 
   /** With no folder, a scratch session. */
-  create(folder: string | undefined): string {
+  create(folder: string | undefined, events: readonly SessionEvent[] = []): string {
     const sessionId = randomUUID();
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    SessionLog.create(this.#logPath(sessionId), {
-      sessionId,
-      scope: folder ? 'project' : 'scratch',
-      folder,
-      createdAt: Date.now(),
-    });
+    const path = this.#path(sessionId, LOG);
+    try {
+      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    } catch (error) {
+      throw storageError(error, path);
+    }
+    const scope = folder ? 'project' : 'scratch';
+    SessionLog.create(path, { sessionId, scope, folder, createdAt: Date.now() }, events);
     return sessionId;
   }
 
   read(sessionId: string): SessionLog {
-    const path = this.#logPath(sessionId);
-    if (!/^[\w-]+$/.test(sessionId) || !existsSync(path))
-      throw new UserError(`There is no session "${sessionId}".`);
-    return SessionLog.read(path);
+    const log = SessionLog.read(this.#existing(sessionId));
+    // The file's name counts: a copied log is a session of its own.
+    log.header.sessionId = sessionId;
+    return log;
   }
 
   /** Takes the session for one turn. The log is read under the lock, so it holds every other writer's events. */
   async open(sessionId: string): Promise<{ log: SessionLog; lock: Lock }> {
-    this.read(sessionId);
-    const lock = await acquireLock(join(this.#folder, `${sessionId}.lock`));
-    if (!lock) throw new UserError('This session is busy with another turn; wait for it, or stop it.');
-    return { log: this.read(sessionId), lock };
+    const lock = await this.#lock(sessionId);
+    try {
+      return { log: this.read(sessionId), lock };
+    } catch (error) {
+      lock.release();
+      throw error;
+    }
   }
 
   /** A folder for what belongs to the session besides its log: checkpoints, the sandbox's home, a scratch workspace. */
   filesFolder(sessionId: string): string {
-    return join(this.#folder, sessionId);
+    return this.#path(sessionId, '');
   }
 
-  /** Most recently used first. */
-  list(query = ''): SessionSummary[] {
-    const names = existsSync(this.#folder)
-      ? readdirSync(this.#folder).filter((name) => name.endsWith('.jsonl'))
-      : [];
-    return names
-      .map((name) => SessionLog.read(join(this.#folder, name)))
-      .map(({ header: { version: _, ...header }, events }) => ({
-        ...header,
-        title: oneLine(events.find((event) => event.type === 'user')?.text ?? 'New chat', TITLE_CHARS),
-        updatedAt: events.at(-1)?.time ?? header.createdAt,
-      }))
-      .filter(({ title }) => title.toLowerCase().includes(query.toLowerCase()))
-      .sort((a, b) => b.updatedAt - a.updatedAt);
+  summary(sessionId: string): SessionSummary {
+    const glance = glanceAt(this.#existing(sessionId), () => true) as Glance;
+    return summaryOf(sessionId, glance, this.#labels(sessionId));
   }
 
-  #logPath(sessionId: string): string {
-    return join(this.#folder, `${sessionId}.jsonl`);
+  /** Most recently used first. A file that cannot be read is passed over and left as it is. */
+  list(wanted: (header: SessionHeader) => boolean): SessionSummary[] {
+    const names = new Set(existsSync(this.#folder) ? readdirSync(this.#folder) : []);
+    const summaries: SessionSummary[] = [];
+    for (const name of names) {
+      if (!/^[\w-]+\.jsonl$/.test(name)) continue;
+      const sessionId = name.slice(0, -LOG.length);
+      const glance = orNothing(() => glanceAt(this.#path(sessionId, LOG), wanted));
+      if (!glance) continue;
+      summaries.push(
+        summaryOf(sessionId, glance, names.has(sessionId + LABELS) ? this.#labels(sessionId) : {}),
+      );
+    }
+    return summaries.sort((a, b) => b.updatedAt - a.updatedAt);
   }
+
+  async label(sessionId: string, change: Labels): Promise<void> {
+    const lock = await this.#lock(sessionId, '.labels.lock', LABEL_WAIT_MS);
+    const file = this.#labelsFile(sessionId);
+    try {
+      await file.write({ ...file.read(), ...change });
+    } catch (error) {
+      throw error instanceof UserError ? error : storageError(error, file.path);
+    } finally {
+      lock.release();
+    }
+  }
+
+  /** The log goes last, so that a session whose files could not be removed is still there to delete again. */
+  async delete(sessionId: string): Promise<void> {
+    // A full disk has no room for a lock, and deleting is how the user makes room.
+    const lock = await this.#lock(sessionId).catch((error: unknown) => {
+      if (error instanceof SessionBusy) throw error;
+      this.#existing(sessionId);
+      return undefined;
+    });
+    try {
+      await removeFolder(this.filesFolder(sessionId));
+      for (const ending of [LABELS, LOG]) await rm(this.#path(sessionId, ending), { force: true });
+    } finally {
+      lock?.release();
+    }
+  }
+
+  async #lock(sessionId: string, ending = '.lock', waitMs?: number): Promise<Lock> {
+    const path = this.#existing(sessionId);
+    const lock = await acquireLock(this.#path(sessionId, ending), waitMs).catch((error: unknown) => {
+      throw storageError(error, path);
+    });
+    if (!lock) throw new SessionBusy();
+    return lock;
+  }
+
+  #labels(sessionId: string): Labels {
+    return orNothing(() => this.#labelsFile(sessionId).read()) ?? {};
+  }
+
+  #labelsFile(sessionId: string): StoredFile<Labels> {
+    return new StoredFile(this.#path(sessionId, LABELS), 1, labels);
+  }
+
+  #existing(sessionId: string): string {
+    const path = this.#path(sessionId, LOG);
+    if (/^[\w-]+$/.test(sessionId) && existsSync(path)) return path;
+    throw new UserError(`There is no session "${sessionId}".`);
+  }
+
+  #path(sessionId: string, ending: string): string {
+    return this.#folder + sep + sessionId + ending;
+  }
+}
+
+function summaryOf(
+  sessionId: string,
+  { header, title, updatedAt }: Glance,
+  labelled: Labels,
+): SessionSummary {
+  const { scope, folder, createdAt } = header;
+  return {
+    sessionId,
+    title: labelled.title || title || 'New chat',
+    scope,
+    folder,
+    favourite: labelled.favourite ?? false,
+    createdAt,
+    updatedAt,
+    day: dayOf(updatedAt),
+  };
+}
+
+function orNothing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Links are removed, never followed. Some tools, such as Go, leave read-only folders behind. */
+async function removeFolder(folder: string): Promise<void> {
+  const makeWritable = async (path: string): Promise<void> => {
+    await chmod(path, 0o700);
+    for (const entry of await readdir(path, { withFileTypes: true })) {
+      if (entry.isDirectory()) await makeWritable(join(path, entry.name));
+    }
+  };
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
+  await remove().catch(() => makeWritable(folder).then(remove));
 }

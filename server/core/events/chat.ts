@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { usage } from '../usage.ts';
+import { contextUse, usage } from '../usage.ts';
 
 export const mode = z.enum(['ask', 'agent', 'plan']);
 export type Mode = z.infer<typeof mode>;
@@ -14,13 +14,46 @@ export type ToolCall = z.infer<typeof toolCall>;
 export const turnStatus = z.enum(['done', 'error', 'cancelled', 'limit']);
 export type TurnStatus = z.infer<typeof turnStatus>;
 
+export const image = z.object({
+  mimeType: z.string(),
+  data: z.string().describe('Base64'),
+});
+export type Image = z.infer<typeof image>;
+
+const attachment = z.object({
+  kind: z.enum(['open-file', 'selection', 'file', 'folder', 'diagnostics', 'diff', 'image']),
+  label: z.string(),
+});
+export type Attachment = z.infer<typeof attachment>;
+
+/** What a provider wants back with a reply. It goes to that provider only. */
+const echo = z
+  .object({
+    provider: z.string(),
+    /** The field that the reasoning came in. */
+    field: z.enum(['reasoning', 'reasoning_content', 'content']).optional(),
+    details: z.array(z.unknown()).optional(),
+    /** By call id. */
+    signatures: z.record(z.string(), z.string()).optional(),
+    /** The Responses API's reasoning items, and the model that can read them. */
+    items: z.array(z.unknown()).optional(),
+    model: z.string().optional(),
+  })
+  .meta({ title: 'Opaque' });
+export type Echo = z.infer<typeof echo>;
+
 export const chatEvents = [
   z
     .object({
       type: z.literal('user'),
       text: z.string(),
       mode,
-      context: z.string().optional().describe('What was attached for the model, such as the open file'),
+      origin: z.literal('llma').optional().describe('Set when the user did not type the message'),
+      workflow: z.string().optional().describe('The workflow that the message started'),
+      attachments: z.array(attachment).optional(),
+      prompt: z.string().optional().describe('What the model gets in place of `text`, for a slash command'),
+      context: z.string().optional().describe('The attachments as the model gets them'),
+      images: z.array(image).optional(),
     })
     .describe("A user's message, or the task given to a worker."),
   z.object({ type: z.literal('text'), text: z.string() }).describe('The next piece of the answer.'),
@@ -28,12 +61,45 @@ export const chatEvents = [
     .object({ type: z.literal('reasoning'), text: z.string() })
     .describe("The next piece of the model's reasoning."),
   z
-    .object({ type: z.literal('reply'), model: z.string(), toolCalls: z.array(toolCall), usage })
+    .object({
+      type: z.literal('reply'),
+      model: z.string(),
+      toolCalls: z.array(toolCall),
+      usage,
+      context: contextUse.optional(),
+      answer: z.string().optional().describe('Replaces the streamed text, when that began with reasoning'),
+      echo: echo.optional(),
+    })
     .describe('One model response is complete; its text came in the `text` events before.'),
+  z
+    .object({ type: z.literal('usage'), model: z.string(), usage })
+    .describe('Tokens spent on a summary, or on a response that was stopped or failed.'),
+  z
+    .object({
+      type: z.literal('summary'),
+      text: z.string().describe('Empty when nothing has been summarised'),
+      keepFrom: z.number().describe('The model still sees the events from this `seq` on'),
+      coversBefore: z.number().describe('`text` covers the events below this `seq`'),
+      clipChars: z.number().optional().describe('The kept messages are cut to this length'),
+    })
+    .describe('The context was full, so the model gets a summary in place of older messages.'),
+  z
+    .object({
+      type: z.literal('rewind'),
+      from: z.number(),
+      withdrawnUsd: z.number().describe('What the withdrawn events cost'),
+    })
+    .describe('A message is being retried: stop showing the earlier events whose `seq` is `from` or more.'),
   z
     .object({ type: z.literal('notice'), level: z.enum(['info', 'warning']), text: z.string() })
     .describe('A remark for the user. The model does not see it.'),
   z
-    .object({ type: z.literal('turn-end'), status: turnStatus, error: z.string().optional(), usage })
-    .describe('The turn is over.'),
+    .object({
+      type: z.literal('turn-end'),
+      status: turnStatus,
+      error: z.string().optional(),
+      usage,
+      context: contextUse.optional(),
+    })
+    .describe('The turn is over. Its usage includes its workers.'),
 ] as const;

@@ -12,6 +12,25 @@ const modelEntry = z.strictObject({
 });
 export type ModelEntry = z.infer<typeof modelEntry>;
 
+const providerKind = z.enum([
+  'openai',
+  'azure',
+  'deepseek',
+  'siliconflow',
+  'openrouter',
+  'mistral',
+  'groq',
+  'gemini',
+  'anthropic',
+  'ollama',
+  'llama.cpp',
+  'vllm',
+  'lmstudio',
+  'hermes',
+  'generic',
+]);
+export type ProviderKind = z.infer<typeof providerKind>;
+
 export const providerSettings = z.object({
   baseUrl: setting(
     z.string().trim().min(1),
@@ -22,6 +41,14 @@ export const providerSettings = z.object({
   models: setting(
     z.array(z.union([z.string().min(1), modelEntry])).default([]),
     "Names, or `{name, pricing: {input, output, cachedInput}, contextTokens}` with prices in USD per million tokens. With none, the provider's first model is used.",
+  ),
+  kind: setting(
+    providerKind.optional(),
+    'Whose habits to follow. Detected by default; set it for a provider behind a gateway.',
+  ),
+  api: setting(
+    z.enum(['auto', 'chat', 'responses']).default('auto'),
+    'Chat Completions or the Responses API. `auto` uses Responses for the models that need it.',
   ),
   supportsVision: setting(z.boolean().default(false), 'The models accept images.'),
   systemPrompt: setting(z.string().optional(), 'Added to the system prompt for this provider.'),

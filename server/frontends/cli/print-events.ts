@@ -4,8 +4,13 @@ import type { Terminal } from './terminal.ts';
 
 /** The main agent's answer is the result; everything else is progress. */
 export function eventPrinter(terminal: Terminal): (event: SessionEvent) => void {
+  let thinking = false;
   return (event) => {
     const worker = event.workerId ? `[${event.workerId}] ` : '';
+    if (!event.workerId) {
+      if (event.type === 'reasoning' && !thinking) terminal.progress('Thinking…', 'dim');
+      thinking = event.type === 'reasoning';
+    }
     switch (event.type) {
       case 'text':
         if (!event.workerId) terminal.result(event.text);

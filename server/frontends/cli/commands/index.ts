@@ -2,6 +2,9 @@ import type { Command } from 'commander';
 import type { CliContext } from '../context.ts';
 import { registerComplete } from './complete.ts';
 import { registerEdit } from './edit.ts';
+import { registerHistory } from './history.ts';
+import { registerModels } from './models.ts';
+import { registerSessions } from './sessions.ts';
 import { registerSetup } from './setup.ts';
 import { registerSuperviseLocalModel } from './supervise-local-model.ts';
 import { registerTurns } from './turn.ts';
@@ -12,5 +15,8 @@ export const COMMANDS: ((program: Command, context: CliContext) => void)[] = [
   registerComplete,
   registerEdit,
   registerTurns,
+  registerSessions,
+  registerHistory,
+  registerModels,
   registerSuperviseLocalModel,
 ];

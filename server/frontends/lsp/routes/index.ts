@@ -2,6 +2,7 @@ import type { Route } from '../route.ts';
 import { chatRoutes } from './chat.ts';
 import { codeActionRoutes } from './code-actions.ts';
 import { editRoutes } from './edit.ts';
+import { sessionRoutes } from './sessions.ts';
 
 /** Every route but completion's, which `dispatch.ts` loads alone. */
-export const ROUTES: Route[] = [...codeActionRoutes, ...editRoutes, ...chatRoutes];
+export const ROUTES: Route[] = [...codeActionRoutes, ...editRoutes, ...chatRoutes, ...sessionRoutes];

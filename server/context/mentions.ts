@@ -1,0 +1,31 @@
+export type Mention =
+  | { kind: 'diagnostics' | 'diff' | 'open-file' }
+  /** Without `explicit`, a name that is no file is ordinary text, such as `@Override`. */
+  | { kind: 'path'; path: string; explicit: boolean; lines?: { from: number; to: number } };
+
+const CODE = /^ *(`{3,})[^`\n]*\n[\s\S]*?(?:^ *\1|$(?![\s\S]))|`[^`\n]+`/gm;
+const MENTION = /(?<=^|[\s(])@(?:(file|folder)(:|[ \t]+(?!@)))?(?:"([^"\n]+)"(:\d+(?:-\d+)?)?|([^\s"]+))/g;
+const MOST_MENTIONS = 100;
+
+/** Reads `@PATH`, `@PATH:FROM-TO`, `@"A PATH"`, `@file:PATH`, `@folder:PATH`, `@diagnostics` and `@diff`, outside code. */
+export function mentionsIn(text: string): Mention[] {
+  const found = [...text.replace(CODE, ' ').matchAll(MENTION)].slice(0, MOST_MENTIONS);
+  return found.flatMap(([, keyword, separator, quoted, quotedLines = '', bare = '']): Mention | [] => {
+    const word = quoted ? quoted + quotedLines : bare.replace(/(?<=[^.])[.,;:!?)]{1,5}$/, '');
+    if (!keyword && !quoted) {
+      if (word === 'diagnostics' || word === 'diff') return { kind: word };
+      if (word === 'file') return { kind: 'open-file' };
+      if (word === 'folder') return { kind: 'path', path: '.', explicit: true };
+      if (/^orchestrate(:|$)/.test(word)) return [];
+    }
+    const [, path = word, from, to = from] = /^(.+):(\d+)(?:-(\d+))?$/.exec(word) ?? [];
+    const lines = from ? { lines: { from: Number(from), to: Number(to) } } : {};
+    return { kind: 'path', path, explicit: separator === ':' || quoted !== undefined, ...lines };
+  });
+}
+
+/** How to write a mention of `path` so that `mentionsIn` reads it back. */
+export function mentionOf(path: string): string {
+  const plain = /^[\p{L}\p{N}_./@+[\]-]*[\p{L}\p{N}_/\]]$/u.test(path);
+  return plain && !/^(diagnostics|diff|file|folder|orchestrate)$/.test(path) ? `@${path}` : `@"${path}"`;
+}

@@ -1,0 +1,222 @@
+import type { ProviderKind } from '../core/settings/providers.ts';
+
+/** How one kind of provider differs from the plain OpenAI-compatible protocol. */
+export interface Habits {
+  /** It is recognised by its host; failing that, by its name in the settings, its usual port, or its list of models. */
+  host?: RegExp;
+  name?: RegExp;
+  ports?: string[];
+  owner?: string;
+  /** Added to a base URL that has no path. */
+  basePath?: string;
+  /** A header that carries the key as well. */
+  keyHeader?: string;
+  /** Where its context size is published. */
+  contextPages: ('models' | 'props' | 'ollama' | 'lmstudio')[];
+  /** How to give the model a larger context. */
+  contextFix: string;
+  /** It drops old messages instead of reporting an overflow. */
+  truncatesSilently?: boolean;
+  /** It reports an overflow by ending the stream with nothing in it. */
+  emptyMeansOverflow?: boolean;
+  /** What a stream that just ends usually means. */
+  cutHint?: string;
+  /** How to turn on tool calls. */
+  toolsFix?: string;
+  /** Body fields for `disableThinking`. */
+  thinkingOff: Record<string, unknown>;
+  /** Which replies get their reasoning back: none, those that called tools, or all whenever tools are offered. */
+  reasoningBack: 'never' | 'with-calls' | 'required';
+  /** Signs a call that another model made. */
+  foreignSignature?: string;
+  tokenLimitField: 'max_tokens' | 'max_completion_tokens';
+  /** It accepts `stream_options`. */
+  asksForUsage: boolean;
+  maxStops?: number;
+  refusesBlankStops?: boolean;
+  maxTools?: number;
+  maxTemperature?: number;
+  defaultTemperature?: number;
+  /** Body fields that go with tools. */
+  withTools?: Record<string, unknown>;
+  /** Ids of any other form are replaced. */
+  callIds?: RegExp;
+  /** A user's message may not follow a tool's result. */
+  needsAnswerAfterTools?: boolean;
+  /** Models that take neither a temperature nor stop sequences. */
+  fixedSampling?: RegExp;
+  /** Models that need the Responses API: always, or to reason and use tools at once. */
+  responses?: { always: RegExp; withTools: RegExp };
+  /** It is an agent: it ignores our tools and runs its own. */
+  runsOwnTools?: boolean;
+}
+
+const EFFORT_NONE = { reasoning_effort: 'none' };
+
+const GENERIC: Habits = {
+  contextPages: ['models', 'props', 'ollama', 'lmstudio'],
+  contextFix: 'use a model with a larger context',
+  thinkingOff: { chat_template_kwargs: { enable_thinking: false } },
+  reasoningBack: 'with-calls',
+  tokenLimitField: 'max_tokens',
+  asksForUsage: true,
+};
+
+const HOSTED: Habits = {
+  ...GENERIC,
+  basePath: '/v1',
+  contextPages: [],
+  thinkingOff: EFFORT_NONE,
+  reasoningBack: 'never',
+};
+
+const OPENAI: Habits = {
+  ...HOSTED,
+  tokenLimitField: 'max_completion_tokens',
+  maxStops: 4,
+  maxTools: 128,
+  callIds: /^.{1,40}$/,
+  fixedSampling: /^(o\d|gpt-([5-9]|\d\d(?!-turbo)))/,
+  responses: { always: /codex|^(o\d|gpt-[\d.]+)-pro\b/, withTools: /^gpt-(5\.([4-9]|\d\d)|[6-9])/ },
+};
+
+export const HABITS: Record<ProviderKind, Habits> = {
+  generic: GENERIC,
+  openai: { ...OPENAI, host: /(^|\.)api\.openai\.com$/ },
+  azure: {
+    ...OPENAI,
+    host: /\.(openai|cognitiveservices|services\.ai)\.azure\.com$/,
+    name: /^azure/,
+    basePath: '/openai/v1',
+    keyHeader: 'api-key',
+  },
+  deepseek: {
+    ...HOSTED,
+    host: /^api\.deepseek\.com$/,
+    name: /^deepseek$/,
+    basePath: undefined,
+    thinkingOff: { thinking: { type: 'disabled' } },
+    reasoningBack: 'required',
+    maxStops: 16,
+  },
+  siliconflow: {
+    ...HOSTED,
+    host: /^api\.siliconflow\.(cn|com)$/,
+    name: /^siliconflow$/,
+    thinkingOff: { enable_thinking: false },
+    reasoningBack: 'with-calls',
+    maxStops: 4,
+  },
+  openrouter: {
+    ...HOSTED,
+    host: /(^|\.)openrouter\.ai$/,
+    name: /^openrouter$/,
+    basePath: '/api/v1',
+    contextPages: ['models'],
+    thinkingOff: { reasoning: { effort: 'none' } },
+  },
+  mistral: {
+    ...HOSTED,
+    host: /\.mistral\.ai$/,
+    name: /^(mistral|codestral)$/,
+    contextPages: ['models'],
+    reasoningBack: 'with-calls',
+    asksForUsage: false,
+    callIds: /^[a-zA-Z0-9]{9}$/,
+    needsAnswerAfterTools: true,
+  },
+  groq: {
+    ...HOSTED,
+    host: /^api\.groq\.com$/,
+    name: /^groq$/,
+    basePath: '/openai/v1',
+    contextPages: ['models'],
+    maxStops: 4,
+    maxTools: 128,
+  },
+  gemini: {
+    ...HOSTED,
+    host: /^generativelanguage\.googleapis\.com$/,
+    name: /^gemini$/,
+    basePath: '/v1beta/openai',
+    foreignSignature: 'skip_thought_signature_validator',
+  },
+  anthropic: {
+    ...HOSTED,
+    host: /^api\.anthropic\.com$/,
+    name: /^anthropic$/,
+    thinkingOff: {},
+    maxTemperature: 1,
+    refusesBlankStops: true,
+    callIds: /^[\w-]+$/,
+  },
+  ollama: {
+    ...GENERIC,
+    name: /^ollama/,
+    ports: ['11434'],
+    owner: 'library',
+    basePath: '/v1',
+    contextPages: ['ollama'],
+    contextFix: 'restart Ollama with a larger OLLAMA_CONTEXT_LENGTH, such as 32768',
+    truncatesSilently: true,
+    cutHint: "Ollama's log has the cause",
+    toolsFix: 'choose a model that has the "tools" capability',
+    thinkingOff: EFFORT_NONE,
+    // Left out, it would be 1.0, whatever the model's own file says.
+    defaultTemperature: 0.7,
+  },
+  'llama.cpp': {
+    ...GENERIC,
+    name: /^llama[-_. ]?(cpp|server)/,
+    ports: ['9931', '8012'],
+    owner: 'llamacpp',
+    contextPages: ['props'],
+    contextFix: 'start llama-server with a larger -c',
+    toolsFix: 'start llama-server with --jinja',
+    withTools: { parallel_tool_calls: true },
+  },
+  vllm: {
+    ...GENERIC,
+    name: /^vllm/,
+    owner: 'vllm',
+    basePath: '/v1',
+    contextPages: ['models'],
+    contextFix: 'start vLLM with a larger --max-model-len',
+    toolsFix: 'start vLLM with --enable-auto-tool-choice and --tool-call-parser',
+  },
+  lmstudio: {
+    ...GENERIC,
+    name: /^lm[-_ ]?studio/,
+    ports: ['1234'],
+    owner: 'organization_owner',
+    basePath: '/v1',
+    contextPages: ['lmstudio'],
+    contextFix: 'load the model in LM Studio with a larger context length',
+    emptyMeansOverflow: true,
+  },
+  hermes: {
+    ...GENERIC,
+    ports: ['8642'],
+    basePath: '/v1',
+    contextPages: [],
+    thinkingOff: { model_options: { reasoning: { enabled: false } } },
+    reasoningBack: 'never',
+    runsOwnTools: true,
+  },
+};
+
+/** What the address and the names give away, with no request. `Model.kind` adds what the server itself says. */
+export function detectKind(baseUrl: string, provider = '', model = ''): ProviderKind {
+  const { hostname, port } = new URL(baseUrl);
+  return (
+    kindWhere(({ host }) => host?.test(hostname)) ??
+    (model === 'hermes-agent' ? 'hermes' : undefined) ??
+    kindWhere(({ ports }) => ports?.includes(port)) ??
+    kindWhere(({ name }) => name?.test(provider.toLowerCase())) ??
+    'generic'
+  );
+}
+
+export function kindWhere(test: (habits: Habits) => boolean | undefined): ProviderKind | undefined {
+  return (Object.keys(HABITS) as ProviderKind[]).find((kind) => test(HABITS[kind]));
+}

@@ -1,0 +1,105 @@
+import { isRecord } from '../core/json.ts';
+import type { ModelEntry, ProviderKind } from '../core/settings/providers.ts';
+import { type Habits, kindWhere } from './habits.ts';
+
+export interface ServerFacts {
+  kind?: ProviderKind;
+  contextTokens?: number;
+}
+
+interface Page {
+  path: string;
+  /** Goes by the shape of the body, since some servers answer every path with status 200. */
+  read(body: unknown, model: string): ServerFacts;
+}
+
+const PAGES: Record<Habits['contextPages'][number], Page> = {
+  models: {
+    path: 'models',
+    read(body, model) {
+      const listed = records(at(body, 'data'));
+      const entry = listed.find(({ id }) => id === model);
+      const owner = (entry ?? listed[0])?.owned_by;
+      return {
+        kind: kindWhere((habits) => owner !== undefined && habits.owner === owner),
+        contextTokens: contextOf(entry),
+      };
+    },
+  },
+  props: {
+    path: '../props',
+    read(body) {
+      const contextTokens = size(at(body, 'default_generation_settings', 'n_ctx'));
+      return contextTokens ? { kind: 'llama.cpp', contextTokens } : {};
+    },
+  },
+  ollama: {
+    path: '../api/ps',
+    read(body, model) {
+      if (!Array.isArray(at(body, 'models'))) return {};
+      const loaded = records(at(body, 'models')).find((entry) =>
+        [entry.name, entry.model].some((name) => name === model || name === `${model}:latest`),
+      );
+      return { kind: 'ollama', contextTokens: size(loaded?.context_length) };
+    },
+  },
+  lmstudio: {
+    path: '../api/v1/models',
+    read(body, model) {
+      const entries = records(at(body, 'models')).filter((entry) => Array.isArray(entry.loaded_instances));
+      const instance = entries
+        .flatMap((entry) =>
+          records(entry.loaded_instances).filter(({ id }) => id === model || entry.key === model),
+        )
+        .at(0);
+      return entries.length > 0
+        ? { kind: 'lmstudio', contextTokens: size(at(instance, 'config', 'context_length')) }
+        : {};
+    },
+  },
+};
+
+/** Asks a server what it is and how much context it has, with GET requests alone. Whatever fails says nothing. */
+export async function probe(
+  get: (path: string) => Promise<unknown>,
+  habits: Habits,
+  model: string,
+): Promise<ServerFacts> {
+  const found = await Promise.all(
+    habits.contextPages.map(async (name) =>
+      PAGES[name].read(await get(PAGES[name].path).catch(() => undefined), model),
+    ),
+  );
+  return {
+    kind: found.find(({ kind }) => kind)?.kind,
+    contextTokens: found.findLast(({ contextTokens }) => contextTokens)?.contextTokens,
+  };
+}
+
+/** The models in an answer to `GET /models`; undefined when it is no such list. */
+export function modelsIn(body: unknown): ModelEntry[] | undefined {
+  const listed = Array.isArray(body) ? body : at(body, 'data');
+  // Ollama with no models says null.
+  if (!Array.isArray(listed) && listed !== null) return undefined;
+  return records(listed).flatMap((entry) =>
+    typeof entry.id === 'string' ? { name: entry.id, contextTokens: contextOf(entry) } : [],
+  );
+}
+
+function contextOf(entry: Record<string, unknown> = {}): number | undefined {
+  return size(
+    entry.context_length ?? entry.max_context_length ?? entry.context_window ?? entry.max_model_len,
+  );
+}
+
+function size(value: unknown): number | undefined {
+  return typeof value === 'number' && value >= 256 ? Math.floor(value) : undefined;
+}
+
+function at(value: unknown, ...keys: string[]): unknown {
+  return keys.reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);
+}
+
+function records(value: unknown): Record<string, unknown>[] {
+  return Array.isArray(value) ? value.filter(isRecord) : [];
+}
