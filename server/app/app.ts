@@ -5,14 +5,17 @@ import { UserError } from '../core/errors.ts';
 import type { Host, NoticeLevel, OpenBuffer } from '../core/host.ts';
 import { Models } from '../model/models.ts';
 import { isInside, realPathOf } from '../policy/real-path.ts';
+import { Jobs } from './jobs.ts';
 import { Project, type Projects } from './project.ts';
 
 /** The wiring that every front end shares. Each feature's code is loaded when it is first used. */
 export class App implements Projects {
   readonly models: Models;
   readonly completions = lazy(async () => new (await import('./completions.ts')).Completions(this));
-  readonly edits = lazy(async () => new (await import('./edits.ts')).Edits(this));
+  readonly edits = lazy(async () => new (await import('./edits.ts')).Edits(this, await this.history()));
   readonly history = lazy(async () => new (await import('./history.ts')).History(this));
+  readonly reviews = lazy(async () => new (await import('./review.ts')).Reviews(this, await this.history()));
+  readonly jobs = new Jobs();
   readonly sessions = lazy(async () => new (await import('./sessions.ts')).Sessions(this));
   readonly chat = lazy(async () => new (await import('./chat.ts')).Chat(this, await this.sessions()));
 

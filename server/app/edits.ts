@@ -1,61 +1,196 @@
 import { randomUUID } from 'node:crypto';
-import { type ChangePreview, type FileChange, previewOf } from '../core/change-set.ts';
+import { basename } from 'node:path';
+import {
+  type ChangePreview,
+  changeByEdits,
+  type FileChange,
+  previewOf,
+  textAfter,
+} from '../core/change-set.ts';
+import { editTitle } from '../core/edit-action.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import type { OpenBuffer } from '../core/host.ts';
-import type { Span } from '../core/text.ts';
-import { rewrite } from '../edits/rewrite.ts';
-import { applyChangeSet } from '../workspace/write.ts';
+import { rebaseEdits } from '../core/rebase.ts';
+import { lineNumberAt, type TextEdit } from '../core/text.ts';
+import type { Usage } from '../core/usage.ts';
+import { actionSpan } from '../edits/actions.ts';
+import { explain } from '../edits/explain.ts';
+import { type EditTask, runTask, type TaskResult, type Work } from '../edits/task.ts';
+import { applyChangeSet, StaleError } from '../workspace/write.ts';
+import { type EditRequest, type Selection, taskFor } from './edit-tasks.ts';
+import type { History } from './history.ts';
 import type { Project, Projects } from './project.ts';
 
 export interface Proposal {
   proposalId: string;
-  project: Project;
+  title: string;
+  /** Each of its edits is one hunk, of whole lines. */
   change: FileChange;
   preview: ChangePreview;
+  usage: Usage;
+}
+
+/** All hunks, none, or their indexes. */
+export type Acceptance = boolean | readonly number[];
+
+/** What accepting would do to the text as it is now. */
+export interface Outlook {
+  change: FileChange;
+  after: string;
+  hunks: (TextEdit & { index: number })[];
+  /** Hunks whose lines were changed meanwhile. */
+  refused: number[];
 }
 
 export interface Resolution {
   applied: boolean;
   reason?: string;
+  refused?: number[];
 }
+
+interface OpenProposal extends Proposal, Pick<TaskResult, 'refined'> {
+  project: Project;
+  request: EditRequest;
+  fromEditor: boolean;
+}
+
+/** A client need not resolve a proposal that the user walks away from. */
+const MAX_OPEN = 32;
+/** Typing can overtake a write between the rebase and the editor. */
+const WRITE_ATTEMPTS = 4;
 
 /** Proposed edits, from the instruction to the user's decision. */
 export class Edits {
-  readonly #open = new Map<string, Proposal>();
+  readonly #open = new Map<string, OpenProposal>();
 
-  constructor(private readonly projects: Projects) {}
+  constructor(
+    private readonly projects: Projects,
+    private readonly history: History,
+  ) {}
 
-  async propose(buffer: OpenBuffer, span: Span, instruction: string, signal: AbortSignal): Promise<Proposal> {
-    const project = this.projects.projectOf(buffer);
-    const file = project.workspace.textOf(buffer);
-    const change = await rewrite(await project.model(undefined, signal), { file, span, instruction }, signal);
-    const proposal = {
-      proposalId: randomUUID(),
-      project,
-      change,
-      preview: previewOf({ label: instruction, files: [change] }),
-    };
-    this.#open.set(proposal.proposalId, proposal);
+  /** Changes nothing. */
+  async propose(request: EditRequest, work: Work): Promise<Proposal> {
+    const project = this.projects.projectOf(request.buffer);
+    return this.#run(project, request, await taskFor(project, request, work.signal), work);
+  }
+
+  /** The result replaces the proposal, which stands if this fails. */
+  async refine(proposalId: string, instruction: string, work: Work): Promise<Proposal> {
+    const { project, request, refined } = this.#get(proposalId);
+    const proposal = await this.#run(project, request, refined(instruction), work);
+    this.#open.delete(proposalId);
     return proposal;
   }
 
-  /** `accept` is all, none, or the indexes of hunks. */
-  async resolve(proposalId: string, accept: boolean | number[]): Promise<Resolution> {
-    const proposal = this.#open.get(proposalId);
-    if (!proposal) throw new UserError(`There is no open proposal "${proposalId}".`);
+  /** Oldest first. */
+  open(): Proposal[] {
+    return [...this.#open.values()];
+  }
+
+  async outlook(proposalId: string, accept: Acceptance): Promise<Outlook> {
+    const proposal = this.#get(proposalId);
+    return outlookOf(proposal, indexesOf(proposal, accept));
+  }
+
+  /** Closes the proposal, unless the write itself fails, so that the user can try again. */
+  async resolve(proposalId: string, accept: Acceptance): Promise<Resolution> {
+    const proposal = this.#get(proposalId);
+    const indexes = indexesOf(proposal, accept);
     this.#open.delete(proposalId);
-    const edits = proposal.change.edits.filter((_, index) =>
-      Array.isArray(accept) ? accept.includes(index) : accept,
-    );
-    if (edits.length === 0) return { applied: false };
-    try {
-      await applyChangeSet(proposal.project.workspace, {
-        label: 'llma edit',
-        files: [{ ...proposal.change, edits }],
-      });
-      return { applied: true };
-    } catch (error) {
-      return { applied: false, reason: messageOf(error) };
+    if (indexes.length === 0) return { applied: false };
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await write(proposal, indexes);
+      } catch (error) {
+        if (error instanceof StaleError && attempt < WRITE_ATTEMPTS) continue;
+        this.#open.set(proposalId, proposal);
+        return { applied: false, reason: messageOf(error) };
+      }
     }
   }
+
+  async explain(
+    { buffer, span, model }: Selection,
+    work: Work,
+  ): Promise<{ title: string; markdown: string; usage: Usage }> {
+    const project = this.projects.projectOf(buffer);
+    const file = project.workspace.textOf(buffer);
+    const block = actionSpan(file.text, span);
+    const title = `Explain ${file.name}:${lineNumberAt(file.text, block.start)}-${lineNumberAt(file.text, block.end - 1)}`;
+    return {
+      title,
+      ...(await this.history.track(
+        { mode: 'edit', task: title, folder: project.root },
+        work.signal,
+        async (metered) => explain(metered(await project.model(model, work.signal)), file, block, work),
+      )),
+    };
+  }
+
+  async #run(project: Project, request: EditRequest, task: EditTask, work: Work): Promise<Proposal> {
+    const title = editTitle(request);
+    const wasOpen = new Set(project.workspace.editor.buffers().map(({ path }) => path));
+    const result = await this.history.track(
+      { mode: 'edit', task: `${basename(request.buffer.path)}: ${title}`, folder: project.root },
+      work.signal,
+      async (metered) => runTask(metered(await project.model(request.model, work.signal)), task, work),
+    );
+    const fromEditor = wasOpen.has(result.change.base.path);
+    const preview = previewOf({ label: title, files: [result.change] });
+    const proposal = { proposalId: randomUUID(), title, preview, project, request, fromEditor, ...result };
+    this.#open.set(proposal.proposalId, proposal);
+    for (const old of [...this.#open.keys()].slice(0, -MAX_OPEN)) this.#open.delete(old);
+    return proposal;
+  }
+
+  #get(proposalId: string): OpenProposal {
+    const proposal = this.#open.get(proposalId);
+    if (!proposal) throw new UserError(`There is no open proposal "${proposalId}".`);
+    return proposal;
+  }
+}
+
+function indexesOf({ change }: Proposal, accept: Acceptance): number[] {
+  const all = [...change.edits.keys()];
+  if (typeof accept === 'boolean') return accept ? all : [];
+  const unknown = accept.find((index) => !change.edits[index]);
+  if (unknown !== undefined)
+    throw new UserError(`There is no hunk ${unknown}; the proposal has hunks 0 to ${all.length - 1}.`);
+  const wanted = new Set(accept);
+  return all.filter((index) => wanted.has(index));
+}
+
+async function outlookOf(
+  { project, change: { base, edits }, fromEditor }: OpenProposal,
+  indexes: number[],
+): Promise<Outlook> {
+  const { workspace } = project;
+  const buffer = workspace.editor.buffer(base.path);
+  const text = buffer ? buffer.text : (await workspace.read(base.path)).text;
+  if (text === null && base.text !== null)
+    throw new UserError(`${base.name} was closed or deleted, so nothing was written.`);
+  // The hunks may hold typing that the user has since thrown away.
+  if (fromEditor && !buffer && text !== base.text)
+    throw new UserError(
+      `${base.name} was closed, and the file on disk differs from it, so nothing was written.`,
+    );
+  const moved = rebaseEdits(base.text ?? '', text ?? '', edits);
+  const hunks = indexes.flatMap((index) => (moved[index] ? { index, ...moved[index] } : []));
+  const change = changeByEdits({ ...base, text }, hunks);
+  return { change, after: textAfter(change), hunks, refused: indexes.filter((index) => !moved[index]) };
+}
+
+async function write(proposal: OpenProposal, indexes: number[]): Promise<Resolution> {
+  const { change, hunks, refused } = await outlookOf(proposal, indexes);
+  const { name } = change.base;
+  if (hunks.length === 0)
+    return {
+      applied: false,
+      refused,
+      reason: `Those lines of ${name} have changed since the edit was proposed, so nothing was written.`,
+    };
+  await applyChangeSet(proposal.project.workspace, { label: `llma: ${proposal.title}`, files: [change] });
+  proposal.request.onApplied?.();
+  if (refused.length === 0) return { applied: true };
+  const reason = `${refused.length} of ${indexes.length} hunks ${refused.length === 1 ? 'was' : 'were'} left out, because those lines of ${name} have changed since the edit was proposed.`;
+  return { applied: true, refused, reason };
 }

@@ -1,10 +1,14 @@
 import { changeByEdits, type FileChange, type FileText } from '../core/change-set.ts';
 import { lineEdits } from '../core/line-diff.ts';
-import { lineEndingOf } from '../core/text.ts';
+import { lineEndingOf, type Span } from '../core/text.ts';
 
 /** Models see and write LF alone. Edits are worked out in that form, and `changeFromLf` maps them back. */
 export function toLf(text: string): string {
   return text.replaceAll('\r\n', '\n');
+}
+
+export function spanInLf(text: string, { start, end }: Span): Span {
+  return { start: toLf(text.slice(0, start)).length, end: toLf(text.slice(0, end)).length };
 }
 
 /** Lines that stay keep their own endings, even in a mixed file. New lines take the ending of the place they go. */

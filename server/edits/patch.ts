@@ -46,7 +46,7 @@ function targetOf({ from, to }: FilePatch): string | undefined {
   return from === NO_FILE || from?.startsWith('a/') ? to?.replace(/^b\//, '') : to;
 }
 
-function patchText(file: FileText, hunks: PatchHunk[]): FileChange {
+export function patchText(file: FileText, hunks: PatchHunk[]): FileChange {
   if (file.text === null && hunks.some((hunk) => oldLinesOf(hunk).length > 0))
     throw new UserError(`${file.name} does not exist.`);
   const text = toLf(file.text ?? '');

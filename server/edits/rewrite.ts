@@ -1,8 +1,13 @@
-import { changeToText, type FileChange, type FileText } from '../core/change-set.ts';
+import { type FileChange, type FileText, textAfter } from '../core/change-set.ts';
 import { UserError } from '../core/errors.ts';
-import { fenced, lineEndingOf, type Span, withLineEnding } from '../core/text.ts';
-import { chat } from '../model/chat.ts';
-import type { Model } from '../model/model.ts';
+import { fenced, headOf, type Span, tailOf } from '../core/text.ts';
+import { elisionIn } from './elision.ts';
+import { fillSlot, type Slot, slotAt } from './fit-reply.ts';
+import { changeFromLf, spanInLf, toLf } from './line-endings.ts';
+import { parsePatch } from './parse-patch.ts';
+import { patchText } from './patch.ts';
+import { codeOfReply } from './reply-code.ts';
+import { type EditTask, languageOf, requireSelectionSize } from './task.ts';
 
 export interface RewriteRequest {
   file: FileText & { text: string };
@@ -11,30 +16,64 @@ export interface RewriteRequest {
 }
 
 const SYSTEM_PROMPT =
-  'You rewrite code as instructed. Reply with the rewritten code only, in one code block.';
+  'You are a code editor. You follow the instruction exactly and change nothing else. You reply with one code block and no explanation.';
+const CONTEXT_CHARS = { before: 1500, after: 500 };
+const PROSE = /^(md|markdown|mdx|txt|rst|adoc|org|qmd|rmd|tex|)$/;
+const ABOUT_INDENTATION = /\b((re-?|un|de|out)?(indent|dent)(s|ed|ation)?|tabs)\b/i;
 
-/** Asks the model for the rewritten selection. Changes nothing. */
-export async function rewrite(
-  model: Model,
-  { file, span, instruction }: RewriteRequest,
-  signal: AbortSignal,
-): Promise<FileChange> {
-  const selection = withLineEnding(file.text.slice(span.start, span.end), '\n');
-  const content = `From ${file.name}:\n${fenced(selection)}\n\nInstruction: ${instruction}`;
-  const reply = await chat(
-    model,
-    {
-      messages: [
-        { role: 'system', content: SYSTEM_PROMPT },
-        { role: 'user', content },
-      ],
-    },
-    { signal },
-  );
-  if (reply.finish !== 'stop')
-    throw new UserError('The reply was cut off before its end, so nothing was changed; select less code.');
-  const code = /^(`{3,}).*\n([\s\S]*)\n\1\s*$/m.exec(reply.text)?.[2] ?? reply.text.trimEnd();
-  if (!code) throw new UserError('The model sent an empty reply, so nothing was changed.');
-  const replacement = withLineEnding(selection.endsWith('\n') ? `${code}\n` : code, lineEndingOf(file.text));
-  return changeToText(file, file.text.slice(0, span.start) + replacement + file.text.slice(span.end));
+/** Rewrites the span; if it is empty, inserts there. */
+export function rewriteTask({ file, span, instruction }: RewriteRequest): EditTask {
+  const slot = slotAt(toLf(file.text), spanInLf(file.text, span));
+  requireSelectionSize(slot.selected);
+  const language = languageOf(file.name);
+  const changeFrom = (reply: string): FileChange => {
+    const isProse = PROSE.test(language) && (language !== '' || slot.selected.includes('```'));
+    const found = codeOfReply(reply, slot.selected, isProse);
+    const isDiff = /^(diff|patch)$/.test(found.language) && !/^(diff|patch)$/.test(language);
+    const code = isDiff ? patched(file, slot, found.code) : found.code;
+    const marker = elisionIn(slot.selected, code);
+    if (marker !== undefined)
+      throw new UserError(`The model left code out ("${marker}"), so nothing was changed; select less code.`);
+    return changeFromLf(
+      file,
+      fillSlot(slot, code, ABOUT_INDENTATION.test(instruction) && slot.selected !== ''),
+    );
+  };
+  return {
+    messages: [
+      { role: 'system', content: SYSTEM_PROMPT },
+      { role: 'user', content: promptFor(file.name, slot, instruction) },
+    ],
+    changeFrom,
+  };
+}
+
+/** The instruction comes last, where a small model heeds it best. */
+function promptFor(name: string, { before, selected, after }: Slot, instruction: string): string {
+  const block = (title: string, code: string): string[] =>
+    code.trim() ? [`${title}\n${fenced(code, languageOf(name))}`] : [];
+  const above =
+    before.length > CONTEXT_CHARS.before ? tailOf(before, CONTEXT_CHARS.before).replace(/^.*\n/, '') : before;
+  const below =
+    after.length > CONTEXT_CHARS.after ? headOf(after, CONTEXT_CHARS.after).replace(/\n.*$/, '') : after;
+  const parts = selected
+    ? [
+        ...block('Above it, for reference only:', above.trimEnd()),
+        ...block('Below it, for reference only:', below.replace(/^\s*\n/, '')),
+        ...block('The code to rewrite:', selected),
+        `Instruction: ${instruction}`,
+        'Reply with the whole rewritten code, and none of the code above or below it.',
+      ]
+    : [
+        ...block('Above the cursor:', above.trimEnd()),
+        ...block('Below the cursor:', below.replace(/^\s*\n/, '')),
+        `Instruction: ${instruction}`,
+        'Reply with only the new code to insert at the cursor.',
+      ];
+  return [`File: ${name}`, ...parts].join('\n\n');
+}
+
+function patched(file: FileText, { selected }: Slot, diff: string): string {
+  const hunks = parsePatch(diff).flatMap((part) => part.hunks);
+  return textAfter(patchText({ ...file, text: selected }, hunks));
 }

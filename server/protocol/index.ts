@@ -5,11 +5,13 @@ import { editMethods } from './edit.ts';
 import { historyMethods } from './history.ts';
 import type { Method } from './method.ts';
 import { sessionMethods } from './sessions.ts';
+import { reviewMethods } from './review.ts';
 
 /** Every extension, under its heading in `protocol-extensions.md`. */
 export const METHODS_BY_TOPIC: Record<string, Record<string, Method>> = {
   Completion: completionMethods,
   Edits: editMethods,
+  Review: reviewMethods,
   Sessions: sessionMethods,
   Chat: chatMethods,
   History: historyMethods,

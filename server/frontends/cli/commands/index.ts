@@ -5,6 +5,7 @@ import { registerEdit } from './edit.ts';
 import { registerHistory } from './history.ts';
 import { registerModels } from './models.ts';
 import { registerSessions } from './sessions.ts';
+import { registerReview } from './review.ts';
 import { registerSetup } from './setup.ts';
 import { registerSuperviseLocalModel } from './supervise-local-model.ts';
 import { registerTurns } from './turn.ts';
@@ -14,6 +15,7 @@ export const COMMANDS: ((program: Command, context: CliContext) => void)[] = [
   registerSetup,
   registerComplete,
   registerEdit,
+  registerReview,
   registerTurns,
   registerSessions,
   registerHistory,

@@ -8,9 +8,10 @@ import { messageOf } from '../../../core/errors.ts';
 import type { CommandName } from '../../../protocol/commands.ts';
 import type { ActionSource } from '../action-source.ts';
 import { type Route, standardRoute } from '../route.ts';
-import { editActions } from './edit.ts';
+import { editActions } from './edit-actions.ts';
+import { reviewActions } from './review.ts';
 
-const SOURCES: ActionSource[] = [editActions];
+const SOURCES: ActionSource[] = [editActions, reviewActions];
 
 export const codeActionRoutes: Route[] = [
   standardRoute<CodeActionParams>('textDocument/codeAction', async (params, context) => {

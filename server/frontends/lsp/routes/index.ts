@@ -2,7 +2,14 @@ import type { Route } from '../route.ts';
 import { chatRoutes } from './chat.ts';
 import { codeActionRoutes } from './code-actions.ts';
 import { editRoutes } from './edit.ts';
+import { reviewRoutes } from './review.ts';
 import { sessionRoutes } from './sessions.ts';
 
 /** Every route but completion's, which `dispatch.ts` loads alone. */
-export const ROUTES: Route[] = [...codeActionRoutes, ...editRoutes, ...chatRoutes, ...sessionRoutes];
+export const ROUTES: Route[] = [
+  ...codeActionRoutes,
+  ...editRoutes,
+  ...reviewRoutes,
+  ...chatRoutes,
+  ...sessionRoutes,
+];

@@ -1,0 +1,63 @@
+import { isAbsolute } from 'node:path';
+import type { EditAction } from '../core/edit-action.ts';
+import { UserError } from '../core/errors.ts';
+import type { OpenBuffer } from '../core/host.ts';
+import type { Span } from '../core/text.ts';
+import { actionSpan, instructionFor, type Problem } from '../edits/actions.ts';
+import { rewriteTask } from '../edits/rewrite.ts';
+import type { EditTask } from '../edits/task.ts';
+import { testFileFor } from '../edits/test-file.ts';
+import { testsTask } from '../edits/write-tests.ts';
+import { listFiles } from '../workspace/search.ts';
+import type { Project } from './project.ts';
+
+export interface Selection {
+  buffer: OpenBuffer;
+  span: Span;
+  /** `MODEL` or `PROVIDER/MODEL`. */
+  model?: string;
+}
+
+export interface EditRequest extends Selection {
+  /** Required without an action; with one, it is added to the action's own. */
+  instruction?: string;
+  action?: EditAction;
+  problems?: readonly Problem[];
+  /** Called if the proposal, or a refinement of it, is applied. */
+  onApplied?: () => void;
+}
+
+/** Works out what a request means: which code, which file to change, and what to ask. */
+export async function taskFor(
+  project: Project,
+  request: EditRequest,
+  signal: AbortSignal,
+): Promise<EditTask> {
+  const { workspace, shared } = project;
+  const { action, instruction, problems = [] } = request;
+  const file = workspace.textOf(request.buffer);
+  if (file.text.includes('\0')) throw new UserError(`${file.name} is a binary file.`);
+  if (!action) {
+    if (!instruction?.trim()) throw new UserError('An edit needs an instruction or an action.');
+    return rewriteTask({ file, span: request.span, instruction });
+  }
+  const span = actionSpan(file.text, request.span);
+  if (!file.text.slice(span.start, span.end).trim()) throw new UserError('There is no code here to act on.');
+  if (action !== 'tests') {
+    const own = instructionFor(action, file.text, problems);
+    return rewriteTask({ file, span, instruction: instruction ? `${own}\n${instruction}` : own });
+  }
+  if (!isAbsolute(file.path))
+    throw new UserError('Save the file first, so that its tests have a place to go.');
+  const { name, example } = testFileFor(
+    file.name,
+    await listFiles(workspace, shared.environment, { signal }),
+  );
+  return testsTask({
+    source: file,
+    span,
+    target: name === file.name ? file : await workspace.read(name),
+    example: example ? await workspace.read(example).catch(() => undefined) : undefined,
+    instruction,
+  });
+}

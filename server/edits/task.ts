@@ -1,0 +1,104 @@
+import { extname } from 'node:path';
+import type { FileChange } from '../core/change-set.ts';
+import { UserError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import type { Usage } from '../core/usage.ts';
+import { chat } from '../model/chat.ts';
+import type { ChatReply, Message } from '../model/messages.ts';
+import type { Model } from '../model/model.ts';
+
+/** What to ask a model, and how its reply becomes a change. */
+export interface EditTask {
+  messages: Message[];
+  changeFrom(reply: string): FileChange;
+}
+
+export interface Work {
+  signal: AbortSignal;
+  onProgress?: (message: string) => void;
+}
+
+export interface TaskResult {
+  change: FileChange;
+  usage: Usage;
+  /** The same task, with this reply and a further instruction added. */
+  refined(instruction: string): EditTask;
+}
+
+/** Small models can repeat themselves until the context is full; a reply this much longer than its prompt is taken for that. */
+const RUNAWAY_CHARS = 40_000;
+const PROGRESS_MS = 250;
+
+/** Asks the model. Changes nothing. */
+export async function runTask(model: Model, task: EditTask, work: Work): Promise<TaskResult> {
+  const { text, finish, usage } = await askModel(model, task.messages, work);
+  if (finish === 'filtered')
+    throw new UserError("The provider's filter stopped the reply, so nothing was changed.");
+  if (finish !== 'stop')
+    throw new UserError(
+      "The reply was cut off at the model's length limit, so nothing was changed; select less code.",
+    );
+  const change = task.changeFrom(text);
+  if (change.edits.length === 0)
+    throw new UserError('The model proposed no change. Try a more specific instruction.');
+  const refined = (instruction: string): EditTask => ({
+    ...task,
+    messages: [
+      ...task.messages,
+      { role: 'assistant', content: text, toolCalls: [] },
+      {
+        role: 'user',
+        content: `Revise your code: ${instruction}\nReply with all of it again, in one code block.`,
+      },
+    ],
+  });
+  return { change, usage, refined };
+}
+
+/** One reply, with progress while it streams. */
+export async function askModel(
+  model: Model,
+  messages: Message[],
+  { signal, onProgress }: Work,
+): Promise<ChatReply> {
+  const runaway = new AbortController();
+  const limit = RUNAWAY_CHARS + 2 * messages.reduce((sum, { content }) => sum + content.length, 0);
+  const seen = { chars: 0, lines: 1, reportedAt: 0 };
+  try {
+    return await chat(
+      model,
+      { messages },
+      {
+        signal: AbortSignal.any([signal, runaway.signal]),
+        onRetry: () => onProgress?.('retrying'),
+        onDelta({ type, text }) {
+          if (type === 'text') {
+            seen.chars += text.length;
+            seen.lines += text.split('\n').length - 1;
+          }
+          if (seen.chars > limit) runaway.abort();
+          if (Date.now() - seen.reportedAt < PROGRESS_MS) return;
+          seen.reportedAt = Date.now();
+          onProgress?.(type === 'text' ? `writing line ${seen.lines}` : 'thinking');
+        },
+      },
+    );
+  } catch (error) {
+    if (runaway.signal.aborted)
+      throw new UserError('The reply ran on without end, so it was stopped and nothing was changed.');
+    throw error;
+  }
+}
+
+/** The word for a code fence. */
+export function languageOf(name: string): string {
+  return extname(name).slice(1).toLowerCase();
+}
+
+export function requireSelectionSize(selected: string): void {
+  const limit = LIMITS.selectionChars.value;
+  if (selected.length > limit)
+    throw new UserError(
+      `The selection has ${selected.length} characters; the limit is ${limit}. Select less.`,
+    );
+}
