@@ -1,7 +1,7 @@
 import { localSetupFile, serverFor } from '../local/local-setup.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { Settings } from '../core/settings/index.ts';
-import { chooseModel, LOCAL_PROVIDER, modelsOf } from '../model/target.ts';
+import { chooseModel, firstForChat, LOCAL_PROVIDER, modelsOf } from '../model/target.ts';
 import type { Projects } from './project.ts';
 
 export interface ProviderModels {
@@ -36,7 +36,7 @@ export async function listModels(
   const { provider, model } = chooseModel(settings);
   const current = model
     ? `${provider}/${model}`
-    : providers.find(({ name }) => name === provider)?.models[0]?.id;
+    : firstForChat(providers.find(({ name }) => name === provider)?.models ?? [])?.id;
   return { current, providers };
 }
 

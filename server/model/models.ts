@@ -8,11 +8,10 @@ import { detectKind, HABITS } from './habits.ts';
 import { Ledger } from './ledger.ts';
 import { Model, type ModelServices } from './model.ts';
 import { httpError, ModelError } from './model-error.ts';
-import { chooseModel, type ModelChoice, modelsOf, normalizeBaseUrl } from './target.ts';
+import { chooseModel, firstForChat, type ModelChoice, modelsOf, normalizeBaseUrl } from './target.ts';
 
 /** A laptop can take minutes to read a long prompt, and says nothing meanwhile. */
 const LOCAL_TIMEOUT_SECONDS = 600;
-const NOT_FOR_CHAT = /embed|rerank|whisper|\btts\b|dall-e|moderation/i;
 
 export interface ModelQuery {
   settings: Settings;
@@ -86,9 +85,7 @@ export class Models {
 
   async #firstModel(probe: Model, signal: AbortSignal): Promise<string> {
     const { baseUrl, provider } = probe.target;
-    const name =
-      this.#firstModels.get(baseUrl) ??
-      (await listModels(probe, signal)).find((entry) => !NOT_FOR_CHAT.test(entry.name))?.name;
+    const name = this.#firstModels.get(baseUrl) ?? firstForChat(await listModels(probe, signal))?.name;
     if (!name)
       throw new ModelError(
         'no-model',

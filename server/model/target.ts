@@ -56,3 +56,8 @@ export function normalizeBaseUrl(address: string, provider: string): string {
     `providers.${provider}.baseUrl is not a web address; write it like "http://127.0.0.1:11434/v1".`,
   );
 }
+
+/** A provider's own list also has models that cannot chat. */
+export function firstForChat<Entry extends { name: string }>(models: readonly Entry[]): Entry | undefined {
+  return models.find(({ name }) => !/embed|rerank|whisper|\btts\b|dall-e|moderation/i.test(name));
+}
