@@ -1,4 +1,5 @@
 import { indentOf, lineEndAt, lineStartAt, type Span } from '../core/text.ts';
+import { withoutSpacing } from './find-lines.ts';
 import { commonIndent, indentUnit } from './indentation.ts';
 
 /** The part of a text that a reply replaces, and what stands around it. All in LF. */
@@ -13,6 +14,7 @@ export interface Slot {
 const OPENS_BLOCK = /([:{([]|=>|\b(do|then))\s*$/;
 const NEARBY_LINES = 60;
 const MIN_ECHO_LETTERS = 6;
+const MAX_ECHO_GAP = 15;
 
 /** Leaves blank lines at the edges out of the selection, and takes in the first line's indentation. */
 export function slotAt(text: string, span: Span): Slot {
@@ -79,16 +81,16 @@ function indentBetween(before: string, after: string): string {
 }
 
 function withoutEcho({ before, selected, after }: Slot, lines: string[]): string[] {
-  const code = (text: string[]): string[] => text.map((line) => line.trim()).filter(Boolean);
+  const code = (text: string[]): string[] => text.map(withoutSpacing).filter(Boolean);
   const reply = code(lines);
   const own = code(selected.split('\n'));
   const above = code(
     before
       .split('\n')
       .slice(0, -1)
-      .slice(-lines.length * 2),
+      .slice(-2 * NEARBY_LINES),
   );
-  const below = code(after.split('\n', lines.length * 2).slice(1));
+  const below = code(after.split('\n', 2 * NEARBY_LINES).slice(1));
   const head = overlap(above, reply, own);
   const tail = overlap(below.toReversed(), reply.slice(head).reverse(), own.toReversed());
   const isTelling = (echo: string[]): boolean =>
@@ -107,12 +109,29 @@ function withoutEcho({ before, selected, after }: Slot, lines: string[]): string
 function overlap(outside: string[], reply: string[], own: string[]): number {
   const startsWith = (lines: string[], start: string[]): boolean =>
     start.every((line, index) => lines[index] === line);
-  for (let count = Math.min(outside.length, reply.length); count > 0; count--) {
+  for (let count = Math.min(outside.length, NEARBY_LINES); count > 0; count--) {
     const echo = outside.slice(-count);
-    if (startsWith(reply, echo) && (!startsWith(own, echo) || startsWith(reply.slice(count), echo)))
+    if (echo[0] !== reply[0]) continue;
+    if (startsWith(reply, echo) && (!startsWith(own, echo) || startsWith(reply.slice(count), own)))
       return count;
+    const length = looseEcho(echo, reply, own);
+    if (length > 0) return length;
   }
   return 0;
+}
+
+/** Models also touch up the lines that they repeat, or put comments between them. */
+function looseEcho(echo: string[], reply: string[], own: string[]): number {
+  let length = 0;
+  const found = echo.map((line) => {
+    const gap = reply.slice(length, length + MAX_ECHO_GAP).indexOf(line);
+    length += gap + 1;
+    return gap !== -1;
+  });
+  const foreign = echo.filter((line, index) => found[index] && !own.includes(line));
+  return found.at(-1) && foreign.length >= 2 && found.filter(Boolean).length >= echo.length * 0.6
+    ? length
+    : 0;
 }
 
 /** Turns spaces into the file's tabs, or tabs into its spaces. */

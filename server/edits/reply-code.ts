@@ -17,7 +17,7 @@ interface Fence {
 
 const FENCE = /^([ \t]*)(`{3,}|~{3,}(?=[a-z]|\s*$))[ \t]*([^`]*)$/;
 const INTRODUCTION =
-  /^(sure|certainly|of course|okay|here(['’]s| is| are)|below is|the (updated|rewritten|fixed|corrected|revised|modified) \w+)\b.*[:.!]$/i;
+  /^(sure|certainly|of course|okay|here(['’]s| is| are| it is| you go)|below is|the (updated|rewritten|fixed|corrected|revised|modified) \w+)\b.*[:.!]$/i;
 const REFUSAL =
   /^(sorry,|i(['’]m| am) (sorry|unable|not able|not sure)|i (can['’]?t|cannot|apologi[sz]e|don['’]t)|as an ai\b)/i;
 

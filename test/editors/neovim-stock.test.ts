@@ -32,7 +32,7 @@ test('a code action changes the buffer', async () => {
   await screen.type('Vjgra');
   const [, choice] = await screen.until(/(\d+): llma: Document/);
   await screen.type(`${choice}\r`);
-  await screen.until(/Add two numbers/);
+  await screen.until(/Add two numbers[\s\S]*Document: \+1/);
   await screen.type('\x1c\x0e:w\r');
   await screen.until(/written/);
   assert.is(scratch.read('a.py'), documented);

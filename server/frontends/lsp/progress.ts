@@ -14,12 +14,6 @@ interface Work {
 const CREATE_TIMEOUT_MS = 1000;
 const cancellers = new WeakMap<Client, Map<Token, AbortController>>();
 
-class Stopped extends ResponseError {
-  constructor() {
-    super(LSPErrorCodes.RequestCancelled, 'Stopped.');
-  }
-}
-
 /** Runs slow work as a job with progress. The request's cancellation, the progress's and the Stop action all end it. */
 export function withProgress<T>(
   { app, client, signal: request }: RequestContext,
@@ -38,7 +32,7 @@ export function withProgress<T>(
     try {
       return await run({ signal, onProgress: (message) => send({ kind: 'report', message }) });
     } catch (error) {
-      throw signal.aborted ? new Stopped() : error;
+      throw signal.aborted ? new ResponseError(LSPErrorCodes.RequestCancelled, 'Stopped.') : error;
     } finally {
       send({ kind: 'end' });
       if (token !== undefined) cancellersOf(client).delete(token);
@@ -48,7 +42,11 @@ export function withProgress<T>(
 
 /** For a command: the user who stopped it needs no error. */
 export async function unlessStopped(work: Promise<void>): Promise<void> {
-  await work.catch((error: unknown) => (error instanceof Stopped ? undefined : Promise.reject(error)));
+  await work.catch((error: unknown) =>
+    error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled
+      ? undefined
+      : Promise.reject(error),
+  );
 }
 
 async function createToken({ connection, capabilities }: Client): Promise<Token | undefined> {
