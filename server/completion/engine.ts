@@ -1,81 +1,167 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { headOf, lineEndAt, lineEndingOf, type TextEdit, tailOf, withLineEnding } from '../core/text.ts';
-import { chat } from '../model/chat.ts';
-import { type FillRequest, fill } from '../model/fill.ts';
+import { unlessAborted } from '../core/async.ts';
+import { isMarkdown } from '../core/languages.ts';
+import type { Settings } from '../core/settings/index.ts';
+import { lineEndingOf, type TextEdit } from '../core/text.ts';
+import { type FillApi, kindOf } from '../model/fill.ts';
+import type { FillRequest, Snippet } from '../model/fill-prompts.ts';
+import { FillRoutes } from '../model/fill-routes.ts';
 import type { Model } from '../model/model.ts';
-import { ModelError } from '../model/model-error.ts';
+import { Flight } from './flight.ts';
+import { Origin, type Place } from './origin.ts';
+import { Rhythm } from './rhythm.ts';
+import { siteOf } from './site.ts';
+import { WINDOW_SIZES, type Window, windowAt } from './window.ts';
 
-export interface CompletionQuery {
+export interface CompletionQuery extends Place {
   name: string;
-  text: string;
-  offset: number;
+  languageId: string;
   trigger: 'invoked' | 'automatic';
+  /** A suggestion is reused only under the very settings that it was made with. */
+  settings: Settings;
+  /** These two are called only when the model has to be asked. */
+  model(): Promise<Model>;
+  snippets(): Promise<readonly Snippet[]>;
 }
 
-type Api = 'infill' | 'suffix' | 'chat';
+export interface Suggestion {
+  /** The same for as long as the user types through it. */
+  id: string;
+  /** What is left to insert at the cursor. */
+  text: string;
+  model: string;
+}
 
-const PREFIX_CHARS = 4000;
-const SUFFIX_CHARS = 1000;
-const AUTO_DEBOUNCE_MS = 30;
+interface Remembered extends Suggestion {
+  origin: Origin;
+  settings: Settings;
+}
 
-/** Turns a cursor position into a suggestion. */
+const CACHED_SUGGESTIONS = 64;
+const MAX_TOKENS = { line: 64, statement: 256, block: 256 };
+
+/** Turns a place into a suggestion: from the cache, else from the running stream, else by a new request. */
 export class CompletionEngine {
-  readonly #apis = new Map<string, Api>();
+  readonly #routes = new FillRoutes();
+  readonly #rhythm = new Rhythm();
+  readonly #cache: Remembered[] = [];
+  readonly #windowStarts = new Map<string, number>();
+  #running: { flight: Flight; settings: Settings } | undefined;
+  #warming: AbortController | undefined;
+  #count = 0;
 
-  async suggest(
-    model: Model,
-    { text, offset, trigger }: CompletionQuery,
-    signal: AbortSignal,
-  ): Promise<TextEdit | undefined> {
-    const { debounceMs } = model.settings.autocomplete;
-    if (trigger === 'automatic')
-      await sleep(debounceMs === 'auto' ? AUTO_DEBOUNCE_MS : debounceMs, undefined, { signal });
-    const prefix = withLineEnding(tailOf(text.slice(0, offset), PREFIX_CHARS), '\n');
-    const suffix = withLineEnding(headOf(text.slice(offset), SUFFIX_CHARS), '\n');
-    const reply = await this.#ask(model, { prefix, suffix, maxTokens: 64 }, signal);
-    const whole = lineEndAt(text, offset) > offset ? reply.split('\n')[0] : reply.split('\n\n')[0];
-    const suggestion = whole?.trimEnd();
-    return suggestion
-      ? { start: offset, end: offset, text: withLineEnding(suggestion, lineEndingOf(text)) }
-      : undefined;
+  async suggest(query: CompletionQuery, signal: AbortSignal): Promise<Suggestion | undefined> {
+    const cached = this.#cached(query);
+    if (cached?.text || (cached && query.trigger === 'automatic')) return cached.text ? cached : undefined;
+    const running = this.#running;
+    if (running?.settings === query.settings && running.flight.follow(query)) {
+      await waitFor(running.flight, signal);
+      const joined = this.#cached(query);
+      if (joined) return joined.text ? joined : undefined;
+    }
+    this.stop();
+    const model = await query.model();
+    if (query.trigger === 'automatic') await this.#pause(model, signal);
+    const snippets = await query.snippets();
+    signal.throwIfAborted();
+    await waitFor(this.#launch(model, query, snippets), signal);
+    const made = this.#cached(query);
+    return made?.text ? made : undefined;
   }
 
-  async #ask(model: Model, request: FillRequest, signal: AbortSignal): Promise<string> {
-    const { api } = model.settings.autocomplete;
-    const chosen = api === 'auto' || api === 'template' ? this.#apis.get(model.id) : api;
-    if (chosen) return askThrough(chosen, model, request, signal);
-    for (const candidate of ['infill', 'suffix'] as const) {
-      try {
-        const reply = await askThrough(candidate, model, request, signal);
-        this.#apis.set(model.id, candidate);
-        return reply;
-      } catch (error) {
-        if (!(error instanceof ModelError) || (error.fault !== 'not-found' && error.fault !== 'rejected'))
-          throw error;
-      }
+  /** `text` is the document after `edit`. A stream that the key contradicts is closed at once. */
+  typed(path: string, text: string, edit: TextEdit): void {
+    this.#rhythm.key(performance.now());
+    const start = this.#windowStarts.get(path);
+    if (start !== undefined && edit.start < start) {
+      if (edit.end > start) this.#windowStarts.delete(path);
+      else this.#windowStarts.set(path, start + edit.text.length - (edit.end - edit.start));
     }
-    this.#apis.set(model.id, 'chat');
-    return askThrough('chat', model, request, signal);
+    const flight = this.#running?.flight;
+    if (flight?.origin.path !== path) return;
+    const end = edit.start + edit.text.length;
+    // The cursor is one short of the end when the editor has closed a bracket.
+    if (!flight.follow({ path, text, offset: end }) && !flight.follow({ path, text, offset: end - 1 }))
+      this.stop();
+  }
+
+  /** Has a local server read the prompt before it is needed. Any real request interrupts this. */
+  async warm(model: Model, place: Place & { name: string }, snippets: readonly Snippet[]): Promise<void> {
+    if (this.#running || !model.isLocal || model.isPaid) return;
+    this.#warming?.abort();
+    this.#warming = new AbortController();
+    const { signal } = this.#warming;
+    // Only servers that are known to keep a prompt.
+    if (!['llama.cpp', 'ollama', 'vllm', 'lmstudio'].includes(await kindOf(model, signal))) return;
+    const request = { ...this.#window(model, place), name: place.name, snippets, maxTokens: 1 };
+    await this.#routes.fill(model, request, { signal, onText: () => undefined });
+  }
+
+  apiOf(model: Model): FillApi | undefined {
+    return this.#routes.apiOf(model);
+  }
+
+  closed(path: string): void {
+    this.#windowStarts.delete(path);
+    if (this.#running?.flight.origin.path === path) this.stop();
+  }
+
+  stop(): void {
+    this.#running?.flight.close();
+    this.#warming?.abort();
+    this.#running = this.#warming = undefined;
+  }
+
+  /** An empty text means that the model had nothing to say at this very place. */
+  #cached(query: CompletionQuery): Suggestion | undefined {
+    for (const { id, text, model, origin, settings } of this.#cache) {
+      const rest = settings === query.settings ? origin.remainderAt(query, text) : undefined;
+      if (rest || (rest === '' && text === '')) return { id, text: rest, model };
+    }
+    return undefined;
+  }
+
+  async #pause(model: Model, signal: AbortSignal): Promise<void> {
+    const { debounceMs } = model.settings.autocomplete;
+    const ms = debounceMs === 'auto' ? this.#rhythm.waitMs(model.isPaid, performance.now()) : debounceMs;
+    if (ms > 0) await sleep(ms, undefined, { signal });
+  }
+
+  #launch(model: Model, query: CompletionQuery, snippets: readonly Snippet[]): Flight {
+    this.stop();
+    const { name, languageId, settings } = query;
+    const { prefix, suffix } = this.#window(model, query);
+    const { singleLine } = settings.autocomplete;
+    const site = siteOf({ prefix, suffix }, { markdown: isMarkdown(name, languageId), singleLine });
+    const request: FillRequest = { name, snippets, prefix, suffix, maxTokens: MAX_TOKENS[site.extent] };
+    const origin = new Origin(query);
+    const flight = new Flight(origin, site, lineEndingOf(query.text), (listener) =>
+      this.#routes.fill(model, request, listener),
+    );
+    const land = (text?: string): void => {
+      if (this.#running?.flight === flight) this.#running = undefined;
+      if (text === undefined) return;
+      this.#cache.unshift({ id: `c${++this.#count}`, text, model: model.id, origin, settings });
+      this.#cache.splice(CACHED_SUGGESTIONS);
+    };
+    flight.result.then(land, () => land());
+    this.#running = { flight, settings };
+    return flight;
+  }
+
+  #window(model: Model, { path, text, offset }: Place): Window {
+    const size = model.isLocal ? WINDOW_SIZES.local : WINDOW_SIZES.remote;
+    const window = windowAt(text, offset, size, this.#windowStarts.get(path));
+    this.#windowStarts.set(path, window.start);
+    return window;
   }
 }
 
-async function askThrough(
-  api: Api,
-  model: Model,
-  request: FillRequest,
-  signal: AbortSignal,
-): Promise<string> {
-  if (api === 'chat') {
-    const content = `Reply with only the code that belongs at <CURSOR>.\n\n${request.prefix}<CURSOR>${request.suffix}`;
-    return (
-      await chat(
-        model,
-        { messages: [{ role: 'user', content }], maxTokens: request.maxTokens },
-        { signal, retries: 0 },
-      )
-    ).text;
+async function waitFor(flight: Flight, signal: AbortSignal): Promise<void> {
+  const release = flight.hold();
+  try {
+    await unlessAborted(flight.result, signal);
+  } finally {
+    release();
   }
-  let reply = '';
-  for await (const piece of fill(model, api, request, signal)) reply += piece;
-  return reply;
 }

@@ -1,38 +1,173 @@
+import { unlessAborted } from '../core/async.ts';
+import { UserError } from '../core/errors.ts';
+import type { ProviderKind } from '../core/settings/providers.ts';
+import { chat } from './chat.ts';
+import { chatPrompt, type FillRequest, plainPrompt, templateFor } from './fill-prompts.ts';
 import type { Model } from './model.ts';
+import { httpError, ModelError } from './model-error.ts';
 
-export interface FillRequest {
-  prefix: string;
-  suffix: string;
-  maxTokens: number;
+export type FillApi = 'infill' | 'suffix' | 'template' | 'chat' | 'prefix';
+
+export interface FillListener {
+  /** Aborting closes the connection. */
+  signal: AbortSignal;
+  onText(text: string): void;
 }
+
+/** `cut`: the token limit, or the end of the connection, came before the model had finished. */
+export type FillEnd = 'finished' | 'cut';
 
 interface FillChunk {
-  content?: string;
-  choices?: { text?: string }[];
+  content?: unknown;
+  response?: unknown;
+  stop?: boolean;
+  stop_type?: string;
+  done_reason?: string;
+  choices?: {
+    text?: unknown;
+    delta?: { content?: unknown };
+    message?: { content?: unknown };
+    finish_reason?: string | null;
+  }[];
 }
 
-/** Streams the text between `prefix` and `suffix`. Leaving the loop early closes the connection. */
-export async function* fill(
+/** Chat models spend tokens on fences and on repeating the line. */
+const CHAT_EXTRA_TOKENS = 128;
+
+/** Streams the text that belongs between the prefix and the suffix. */
+export async function fill(
   model: Model,
-  api: 'infill' | 'suffix',
+  api: FillApi,
   request: FillRequest,
-  signal: AbortSignal,
-): AsyncGenerator<string> {
-  const { prefix, suffix, maxTokens } = request;
-  const common = { model: model.target.entry.name, stream: true, temperature: 0 };
-  const chunks =
-    api === 'infill'
-      ? model.stream(
-          '../infill',
-          { ...common, input_prefix: prefix, input_suffix: suffix, n_predict: maxTokens },
-          signal,
-        )
-      : // Ollama takes an empty suffix for a chat request.
-        model.stream(
-          'completions',
-          { ...common, prompt: prefix, suffix: suffix || '\n', max_tokens: maxTokens },
-          signal,
+  listener: FillListener,
+): Promise<FillEnd> {
+  const { name, snippets, prefix, suffix, maxTokens } = request;
+  switch (api) {
+    case 'infill': {
+      // llama.cpp has no field for the current file's path, so an empty last file carries it.
+      const extra = snippets.map((file) => ({ filename: file.name, text: `${file.text}\n` }));
+      const input = { input_prefix: prefix, input_suffix: suffix, n_predict: maxTokens, cache_prompt: true };
+      const body = { ...input, input_extra: [...extra, { filename: name, text: '' }] };
+      return streamText(model, '../infill', body, listener);
+    }
+    case 'suffix': {
+      // Ollama takes an empty suffix for a chat request.
+      const body = { prompt: plainPrompt(request), suffix: suffix || '\n', max_tokens: maxTokens };
+      return streamText(model, suffixPath(model), body, listener);
+    }
+    case 'template': {
+      const template = templateFor(model.target.entry.name, model.settings.autocomplete.template);
+      if (!template) {
+        throw new UserError(
+          `The fill-in-the-middle tokens of "${model.id}" are unknown; set autocomplete.template, or another autocomplete.api.`,
         );
-  for await (const chunk of chunks as AsyncIterable<FillChunk>)
-    yield chunk.content ?? chunk.choices?.[0]?.text ?? '';
+      }
+      const raw = { prompt: template.prompt(request), stop: template.stop, maxTokens };
+      return continueRaw(model, raw, listener);
+    }
+    case 'prefix':
+      return (await kindOf(model, listener.signal)) === 'llama.cpp'
+        ? continueFromWholeToken(model, request, listener)
+        : continueRaw(model, { prompt: plainPrompt(request), maxTokens }, listener);
+    case 'chat':
+      return fillByChat(model, request, listener);
+  }
+}
+
+/** Continues a prompt with no chat template around it. */
+export async function continueRaw(
+  model: Model,
+  { prompt, stop, maxTokens }: { prompt: string; stop?: string[]; maxTokens: number },
+  listener: FillListener,
+): Promise<FillEnd> {
+  if ((await kindOf(model, listener.signal)) !== 'ollama')
+    return streamText(model, 'completions', { prompt, stop, max_tokens: maxTokens }, listener);
+  // Only Ollama's own API skips the template, and its stream is not server-sent events.
+  const options = { stop, num_predict: maxTokens, temperature: 0 };
+  return streamText(model, '../api/generate', { prompt, raw: true, stream: false, options }, listener);
+}
+
+/**
+ * A prompt that ends in an indent or half a word ends inside a token, which derails a model that was not
+ * trained on such cuts. So that tail is left out, and a grammar makes the model write it again.
+ */
+function continueFromWholeToken(
+  model: Model,
+  request: FillRequest,
+  listener: FillListener,
+): Promise<FillEnd> {
+  const whole = plainPrompt(request);
+  const tail = /[ \t\n]*\w*$/.exec(whole.slice(-80))?.[0] ?? '';
+  let toSkip = tail.length;
+  const body = {
+    prompt: whole.slice(0, whole.length - tail.length),
+    max_tokens: request.maxTokens,
+    grammar: tail ? `root ::= ${JSON.stringify(tail)} [^\\x00]*` : undefined,
+  };
+  return streamText(model, 'completions', body, {
+    signal: listener.signal,
+    onText(text) {
+      if (text.length > toSkip) listener.onText(text.slice(toSkip));
+      toSkip = Math.max(0, toSkip - text.length);
+    },
+  });
+}
+
+async function fillByChat(model: Model, request: FillRequest, listener: FillListener): Promise<FillEnd> {
+  let answered = false;
+  const maxTokens = request.maxTokens > 1 ? request.maxTokens + CHAT_EXTRA_TOKENS : 1;
+  try {
+    const { finish } = await chat(
+      model,
+      { messages: chatPrompt(request), maxTokens, temperature: 0, disableThinking: true },
+      {
+        signal: listener.signal,
+        retries: 0,
+        onDelta({ type, text }) {
+          if (type !== 'text') return;
+          answered = true;
+          listener.onText(text);
+        },
+      },
+    );
+    return finish === 'stop' ? 'finished' : 'cut';
+  } catch (error) {
+    if (answered && error instanceof ModelError && error.fault === 'cut') return 'cut';
+    throw error;
+  }
+}
+
+async function streamText(
+  model: Model,
+  path: string,
+  body: object,
+  listener: FillListener,
+): Promise<FillEnd> {
+  const common = { model: model.target.entry.name, stream: true, temperature: 0 };
+  let end: FillEnd | undefined;
+  for await (const event of model.stream(path, { ...common, ...body }, listener.signal)) {
+    const chunk = (event ?? {}) as FillChunk;
+    const choice = chunk.choices?.[0];
+    const text =
+      chunk.content ?? chunk.response ?? choice?.text ?? (choice?.delta ?? choice?.message)?.content;
+    const reason = choice?.finish_reason ?? chunk.done_reason ?? (chunk.stop && (chunk.stop_type ?? 'stop'));
+    if (reason) end = reason === 'length' || reason === 'limit' ? 'cut' : 'finished';
+    if (typeof text !== 'string') continue;
+    end ??= 'cut';
+    if (text) listener.onText(text);
+  }
+  // Some servers answer any path with status 200, so only the shape of the answer tells.
+  if (!end) throw httpError(model.target, 200, 'the answer is not a completion');
+  return end;
+}
+
+/** Asks the server only when the settings do not tell, and then only for pages that cost nothing. */
+export async function kindOf(model: Model, signal: AbortSignal): Promise<ProviderKind> {
+  if (model.kind === 'generic') await unlessAborted(model.probe(), signal);
+  return model.kind;
+}
+
+function suffixPath({ kind }: Model): string {
+  if (kind === 'deepseek') return '/beta/completions';
+  return kind === 'mistral' ? 'fim/completions' : 'completions';
 }

@@ -3,7 +3,7 @@ export const COMMANDS = {
   'llma.completion.accepted': "Counts a suggestion as accepted. One argument: the suggestion's id.",
   'llma.completion.insert': 'Inserts a suggestion. One argument: `{uri, version, position}`.',
   'llma.completion.toggle': 'Turns suggestions on or off. No arguments.',
-  'llma.nextEdit': 'Predicts the next edit and offers it. One argument: `{uri, version, position}`.',
+  'llma.nextEdit': 'Predicts the next edit and makes it. One argument: `{uri, version, position}`.',
   'llma.edit':
     'Proposes an edit and shows it, or applies it where the client cannot show it. One argument: `{uri, version?, range, instruction?, action?, diagnostics?}`; with no instruction and no action, the user is asked for one.',
   'llma.explain': 'Explains a range. One argument: `{uri, version?, range}`.',

@@ -7,6 +7,8 @@ export function serverCapabilities(client: Client): ServerCapabilities {
     positionEncoding: client.documents.encoding,
     textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental, save: true },
     inlineCompletionProvider: true,
+    // In every editor, since llma's own pages complete commands and mentions.
+    completionProvider: { triggerCharacters: ['/', '@'] },
     codeActionProvider: true,
     executeCommandProvider: { commands: Object.keys(COMMANDS) },
     workspace: { workspaceFolders: { supported: true, changeNotifications: true } },

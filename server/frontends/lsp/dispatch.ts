@@ -3,9 +3,17 @@ import type { App } from '../../app/app.ts';
 import { lazy } from '../../core/async.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Client } from './client.ts';
+import type { DocumentEvent } from './documents.ts';
 
-const keystrokeRoutes = lazy(async () => new Map((await import('./routes/completion.ts')).completionRoutes));
+const keystrokeModule = lazy(() => import('./routes/completion.ts'));
+const keystrokeRoutes = lazy(async () => new Map((await keystrokeModule()).completionRoutes));
 const otherRoutes = lazy(async () => new Map((await import('./routes/index.ts')).ROUTES));
+
+/** Waits for the same things as a request, so that the two reach the app in the order that they were sent. */
+export async function dispatchEvent(app: Promise<App>, event: DocumentEvent): Promise<void> {
+  const { observeDocument } = await keystrokeModule();
+  await observeDocument(await app, event);
+}
 
 /** Runs one request through the routing table, and turns its failure into an LSP error. */
 export async function dispatch(

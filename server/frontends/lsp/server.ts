@@ -12,7 +12,7 @@ import type { Environment } from '../../config/environment.ts';
 import { lazy } from '../../core/async.ts';
 import { serverCapabilities } from './capabilities.ts';
 import { type Client, clientOf, negotiateEncoding } from './client.ts';
-import { dispatch } from './dispatch.ts';
+import { dispatch, dispatchEvent } from './dispatch.ts';
 import { Documents } from './documents.ts';
 import { pathOf } from './uris.ts';
 
@@ -56,6 +56,9 @@ function serve(
   };
 
   connection.onInitialized(() => void ready());
+  client.documents.subscribe((event) => {
+    dispatchEvent(ready(), event).catch((error: unknown) => connection.console.error(String(error)));
+  });
   connection.onRequest((method, requestParams, token) =>
     dispatch(client, ready(), { method, params: requestParams, token }),
   );

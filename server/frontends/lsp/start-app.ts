@@ -30,7 +30,12 @@ export async function startApp(
       .register(DidChangeConfigurationNotification.type, { section: SETTINGS_SECTION })
       .catch(() => undefined);
   }
-  await updateSettings(app, client, undefined);
+  const [completions] = await Promise.all([app.completions(), updateSettings(app, client, undefined)]);
+  if (client.hasExtensions) {
+    completions.onStatus = (status) => {
+      client.connection.sendNotification('llma/completion/statusChanged', status).catch(() => undefined);
+    };
+  }
   return app;
 }
 
@@ -40,6 +45,7 @@ export async function updateSettings(app: App, client: Client, pushed: unknown):
     app.editorSettings = [app.editorSettings[0], section];
     // Reading them reports what is wrong now, instead of at the next key.
     for (const folder of app.folders) app.project(folder).settings();
+    void app.completions().then((completions) => completions.publishStatus());
   };
   const hasContent = isRecord(pushed) && Object.keys(pushed).length > 0;
   if (hasContent || !client.capabilities.workspace?.configuration) return apply(pushed);

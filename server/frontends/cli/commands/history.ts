@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { type CountSummary, clearCounts, readCounts } from '../../../completion/counts.ts';
 import { clockOf, dayOf } from '../../../core/days.ts';
 import { type DayTotal, type Run, runFilter } from '../../../core/runs.ts';
 import { describeIssues } from '../../../core/schema-issue.ts';
@@ -38,7 +39,11 @@ async function show(context: CliContext, query: string, options: HistoryOptions)
   const filter = runFilter.safeParse({ ...options, query, limit: Number(options.limit) });
   if (!filter.success) throw new UsageError(`${describeIssues(filter.error)}.`);
   const listing = (await openApp(context).history()).list(filter.data);
-  if (options.json) return terminal.result(`${JSON.stringify(listing)}\n`);
+  const { mode, status, model = '' } = filter.data;
+  const counts = query || mode || status ? [] : readCounts(context.environment.dataDir, filter.data);
+  const completions = counts.filter((count) => count.model.toLowerCase().includes(model.toLowerCase()));
+  if (options.json) return terminal.result(`${JSON.stringify({ ...listing, completions })}\n`);
+  for (const count of completions) terminal.result(countLine(count));
   if (listing.days.length === 0) terminal.progress('No runs.');
   for (const total of listing.days) {
     const runs = listing.runs.filter(({ time }) => dayOf(time) === total.day);
@@ -49,6 +54,12 @@ async function show(context: CliContext, query: string, options: HistoryOptions)
 async function clear(context: CliContext, { yes }: HistoryOptions): Promise<void> {
   if (!yes && !(await context.terminal.confirm('Forget every run?', context.signal))) throw new Declined();
   (await openApp(context).history()).clear();
+  clearCounts(context.environment.dataDir);
+}
+
+function countLine({ kind, model, shown, accepted, medianMs, p95Ms }: CountSummary): string {
+  const share = Math.round((100 * accepted) / Math.max(shown, 1));
+  return `${kind === 'completion' ? 'Suggestions' : 'Next edits'} from ${model}: ${shown} shown, ${accepted} accepted (${share}%), median ${medianMs} ms, 95th percentile ${p95Ms} ms\n`;
 }
 
 function dayLine({

@@ -8,10 +8,11 @@ import { messageOf } from '../../../core/errors.ts';
 import type { CommandName } from '../../../protocol/commands.ts';
 import type { ActionSource } from '../action-source.ts';
 import { type Route, standardRoute } from '../route.ts';
+import { completionActions } from './completion-actions.ts';
 import { editActions } from './edit-actions.ts';
 import { reviewActions } from './review.ts';
 
-const SOURCES: ActionSource[] = [editActions, reviewActions];
+const SOURCES: ActionSource[] = [editActions, reviewActions, completionActions];
 
 export const codeActionRoutes: Route[] = [
   standardRoute<CodeActionParams>('textDocument/codeAction', async (params, context) => {

@@ -1,0 +1,59 @@
+import type { Site } from './site.ts';
+
+/** What a model has said so far. */
+export interface Draft {
+  text: string;
+  /** Nothing that may follow belongs to the suggestion. */
+  closed: boolean;
+}
+
+const CONTROL_TOKEN =
+  /<\|[a-z_]+\|>|<｜[^｜\n]+｜>|<\/?(?:fim_[a-z]+|file_sep|repo_name|end_of_turn|eos|CURSOR)>| ?<(?:EOT|MID|SUF)>|\[(?:PREFIX|SUFFIX|MIDDLE)\]/g;
+const OPENING_TOKEN = /^(<\|fim_middle\|>|<fim_middle>|<CURSOR>)/;
+const PREAMBLE =
+  /^\s*(Sure|Certainly|Of course|Okay|Here(’s|'s| is| are)|The (missing|completed?|code|text))\b[ ,!]/;
+
+/** Takes the code out of reasoning, prose, a fence and control tokens. Undefined while it has not begun. */
+export function unwrap(reply: string, site: Site, fromChat: boolean): Draft | undefined {
+  let text = reply.replaceAll('\r\n', '\n');
+  const isOwn = (token: string): boolean => site.prefix.includes(token) || site.suffix.includes(token);
+  if (/^\s*<think>/.test(text) || (fromChat && text.includes('</think>') && !isOwn('think>'))) {
+    if (!text.includes('</think>')) return undefined;
+    text = text.slice(text.indexOf('</think>') + '</think>'.length).replace(/^\n+/, '');
+  }
+  // A chat model that repeats the prompt's line repeats the mark in it.
+  if (fromChat && !isOwn('<CURSOR>')) text = text.replace('<CURSOR>', '');
+  text = text.replace(OPENING_TOKEN, '');
+  const token = [...text.matchAll(CONTROL_TOKEN)].find(([found]) => !isOwn(found.trim()));
+  const draft = { text: text.slice(0, token?.index), closed: token !== undefined };
+  if (fromChat && !site.markdown && PREAMBLE.test(text) && !/^\s*(#|\/\/|\*|--)/.test(site.before)) {
+    const fence = draft.text.search(/^```/m);
+    if (fence === -1) return undefined;
+    draft.text = draft.text.slice(fence);
+  }
+  return unfenced(draft, site, fromChat);
+}
+
+function unfenced(draft: Draft, site: Site, fromChat: boolean): Draft | undefined {
+  const opening = /^\s*(`{3,})([\w+#.-]*)[ \t]*(\n|$)/.exec(draft.text);
+  if (!opening) {
+    if (site.markdown || site.prefix.includes('```')) return draft;
+    const inline = fromChat && /^(`|```)([^`\n]+)\1\s*$/.exec(draft.text);
+    // One pair of backticks is a template string in JavaScript, and in Go a raw one.
+    if (inline && (inline[1] === '```' || !/\$\{|\\|^[^(.[]*$/.test(inline[2] ?? '')))
+      return { ...draft, text: inline[2] ?? '' };
+    const stray = draft.text.search(/\n```\s*(\n|$)/);
+    return stray === -1 ? draft : { text: draft.text.slice(0, stray), closed: true };
+  }
+  const [whole, fence = '', language = ''] = opening;
+  if (site.markdown && !isWrapper(language, site)) return draft;
+  const body = draft.text.slice(whole.length);
+  const end = body.search(new RegExp(`(^|\\n)[ \\t]*${fence}[ \\t]*(\\n|$)`));
+  return end === -1 ? { ...draft, text: body } : { text: body.slice(0, end), closed: true };
+}
+
+/** In Markdown a fence is content, unless it says `markdown` or could not open at the cursor. */
+function isWrapper(language: string, { prefix, before }: Site): boolean {
+  const insideFence = (prefix.match(/^\s*```/gm)?.length ?? 0) % 2 === 1;
+  return /^(md|markdown)$/i.test(language) || (language !== '' && (insideFence || before.trim() !== ''));
+}
