@@ -79,8 +79,12 @@ export class Counts {
 }
 
 /** The totals for each model. Days are `YYYY-MM-DD`. Lines that are damaged or of another version are skipped. */
-export function readCounts(dataDir: string, { since = '0', until = '9' }: { since?: string; until?: string }): CountSummary[] {
-  const isWanted = (name: string): boolean => name.endsWith('.jsonl') && name >= since && name.slice(0, 10) <= until;
+export function readCounts(
+  dataDir: string,
+  { since = '0', until = '9' }: { since?: string; until?: string },
+): CountSummary[] {
+  const isWanted = (name: string): boolean =>
+    name.endsWith('.jsonl') && name >= since && name.slice(0, 10) <= until;
   const folder = join(dataDir, 'completions');
   const totals = new Map<string, Tally>();
   for (const file of filesIn(folder).filter(isWanted)) {

@@ -20,11 +20,7 @@ interface RewritePrompt {
 interface NextEditFormat {
   linesAround: number;
   /** The region after the next edit. Undefined when the reply was cut short. */
-  rewrite(
-    model: Model,
-    prompt: RewritePrompt,
-    signal: AbortSignal,
-  ): Promise<string | undefined>;
+  rewrite(model: Model, prompt: RewritePrompt, signal: AbortSignal): Promise<string | undefined>;
 }
 
 export function formatFor({ settings, target }: Model): NextEditFormat {

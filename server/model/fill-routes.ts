@@ -53,7 +53,9 @@ export class FillRoutes {
 
   async #search(model: Model, request: FillRequest, listener: RoutedListener): Promise<FillEnd> {
     const known: Knowledge = this.#known.get(keyOf(model)) ?? {
- candidates: await candidatesFor(model, listener.signal), strikes: new Map() };
+      candidates: await candidatesFor(model, listener.signal),
+      strikes: new Map(),
+    };
     this.#known.set(keyOf(model), known);
     const failures = new Map<FillApi, ModelError>();
     const next = (): FillApi | undefined => known.candidates.find((api) => !failures.has(api));
