@@ -12,6 +12,8 @@ export interface Compaction {
   /** The fewest tokens that are worth a summary; infinite when summaries are off. */
   triggerTokens: number;
   summarise(earlier: string, messages: Message[], maxTokens: number): Promise<string>;
+  /** How the user can get a larger context, where they can. */
+  advice?: string;
   signal: AbortSignal;
 }
 
@@ -51,7 +53,7 @@ export async function compact(compaction: Compaction): Promise<boolean> {
   journal.record({
     type: 'notice',
     level: clipChars ? 'warning' : 'info',
-    text: `The model's context is full, so ${done.filter(Boolean).join(' and ') || 'the history was shortened'}. The session still has everything.`,
+    text: `The model's context is full, so ${done.filter(Boolean).join(' and ') || 'the history was shortened'}. The session still has everything.${compaction.advice ? ` ${compaction.advice}` : ''}`,
   });
   return true;
 }

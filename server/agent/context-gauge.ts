@@ -1,3 +1,4 @@
+import { HABITS } from '../model/habits.ts';
 import type { Model } from '../model/model.ts';
 
 /** Room that is kept for the answer. */
@@ -24,6 +25,16 @@ export function promptLimitOf(model: Model): number {
   return size - Math.min(ANSWER_TOKENS, size * ANSWER_SHARE);
 }
 
+/** For a server whose context size is the user's own choice, and often a small default. */
+export function contextAdvice(model: Model): string | undefined {
+  const size = contextSizeOf(model);
+  const isServersLimit =
+    size !== undefined && size === model.lessons.contextTokens && !model.target.entry.contextTokens;
+  const { contextFix } = model.habits;
+  if (!isServersLimit || contextFix === HABITS.generic.contextFix) return undefined;
+  return `The server gives it ${size} tokens; for more, ${contextFix}.`;
+}
+
 export function isPlausible(reportedTokens: number, estimatedTokens: number): boolean {
   return reportedTokens >= estimatedTokens * PLAUSIBLE_SHARE;
 }
@@ -36,7 +47,8 @@ export function truncationWarning(
 ): string | undefined {
   const { truncatesSilently, contextFix } = model.habits;
   const size = model.contextTokens;
-  const tooLong = truncatesSilently && size !== undefined && estimatedTokens > size;
+  const tooLong =
+    truncatesSilently && size !== undefined && Math.max(estimatedTokens, reportedTokens) >= size;
   const counts = truncatesSilently || reportedTokens >= SMALLEST_REAL_CONTEXT;
   const tooFew =
     counts && estimatedTokens >= NOTICEABLE_TOKENS && !isPlausible(reportedTokens, estimatedTokens);

@@ -8,7 +8,13 @@ import { estimateMessages } from '../model/tokens.ts';
 import { messagesFrom } from '../session/replay.ts';
 import { spentUsd } from '../session/turns.ts';
 import { compact } from './compaction.ts';
-import { contextSizeOf, isPlausible, promptLimitOf, truncationWarning } from './context-gauge.ts';
+import {
+  contextAdvice,
+  contextSizeOf,
+  isPlausible,
+  promptLimitOf,
+  truncationWarning,
+} from './context-gauge.ts';
 import { summarise } from './summarise.ts';
 
 export type SendChat = (model: Model, request: ChatRequest, options: ChatOptions) => Promise<ChatReply>;
@@ -44,7 +50,8 @@ export class Conversation {
         if (!(error instanceof ModelError) || error.fault !== 'overflow' || overflows === OVERFLOW_RETRIES)
           throw error;
         model.lessons.overflowTokens = error.response.contextTokens ?? model.lessons.overflowTokens;
-        const limit = Math.min(promptLimitOf(model), this.#size(tools));
+        // Our estimate has just proved too low, so each further overflow cuts deeper.
+        const limit = Math.min(promptLimitOf(model), this.#size(tools)) / (overflows + 1);
         if (!(await this.#compact(tools, limit, signal, 0))) throw error;
       }
     }
@@ -145,6 +152,7 @@ export class Conversation {
       journal,
       signal,
       room: limit * estimatedPerReal - estimateMessages(this.#messages([]), tools),
+      advice: contextAdvice(model),
       triggerTokens: summaryEnabled ? (triggerTokens ?? summaryTriggerTokens) : Infinity,
       summarise: async (earlier, messages, maxTokens) => {
         const writer = (await summariser?.()) ?? { model, send };

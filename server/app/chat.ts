@@ -113,7 +113,7 @@ export class Chat {
       log.checkRoom();
       const project = this.sessions.projectOf(log.header);
       models.learnKeys(project.settings());
-      closeUnfinishedTurn(log);
+      closeUnfinishedTurn(log, this.#history);
       const journal = openJournal(
         log,
         (event) => host.emit(sessionId, event),

@@ -1,9 +1,11 @@
 import { messageOf } from '../core/errors.ts';
 import type { TurnStatus } from '../core/events/chat.ts';
+import type { SessionEvent } from '../core/events/index.ts';
 import type { Run } from '../core/runs.ts';
 import type { ContextUse, Usage } from '../core/usage.ts';
+import { chooseModel } from '../model/target.ts';
 import type { SessionLog } from '../session/log.ts';
-import { unfinishedTurn, usageOf } from '../session/turns.ts';
+import { isTyped, unfinishedTurn, usageOf } from '../session/turns.ts';
 import type { History } from './history.ts';
 import type { Turn, TurnRequest } from './turn.ts';
 
@@ -19,62 +21,82 @@ export interface TurnResult extends TurnOutcome {
   context?: ContextUse;
 }
 
+type Ending = Pick<TurnOutcome, 'status' | 'error'>;
+
 /** Records the end of a turn in its session and in the history. */
 export function endTurn(turn: Turn, outcome: TurnOutcome, history: History): TurnResult {
   const { request, project, journal, host } = turn;
   const { sessionId, turnId } = journal;
   const { models } = project.shared;
   const events = journal.allEvents().filter((event) => event.turnId === turnId);
-  const replies = events.filter((event) => event.type === 'reply');
-  const last = replies.findLast((reply) => !reply.workerId);
-  const error = outcome.error && models.redact(outcome.error);
-  let end = { status: outcome.status, error, usage: usageOf(events), context: last?.context };
+  const last = events.filter((event) => event.type === 'reply').findLast((reply) => !reply.workerId);
+  const figures = { usage: usageOf(events), context: last?.context };
+  let ending: Ending = { status: outcome.status, error: outcome.error && models.redact(outcome.error) };
   try {
-    journal.record({ type: 'turn-end', ...end });
+    journal.record({ type: 'turn-end', ...ending, ...figures });
   } catch (failure) {
     // The log cannot take it, but the front end must still hear that the turn is over.
-    end = { ...end, status: 'error', error: messageOf(failure) };
-    host.emit(sessionId, {
-      seq: (events.at(-1)?.seq ?? 0) + 1,
-      turnId,
-      time: Date.now(),
-      type: 'turn-end',
-      ...end,
-    });
+    ending = { status: 'error', error: messageOf(failure) };
+    const envelope = { seq: (events.at(-1)?.seq ?? 0) + 1, turnId, time: Date.now() };
+    host.emit(sessionId, { ...envelope, type: 'turn-end', ...ending, ...figures });
   }
-  const { context: _, ...figures } = end;
-  const time = events[0]?.time ?? Date.now();
+  const run = runOf(request, events, Date.now());
   history.record({
-    ...figures,
-    time,
-    durationMs: Date.now() - time,
-    mode: runModeOf(request),
-    task: request.text,
-    model: (last ?? replies[0] ?? events.find((event) => event.type === 'usage'))?.model ?? request.model,
-    steps: events.filter(({ type }) => type === 'tool-result').length,
+    ...run,
+    ...ending,
+    model: run.model ?? intendedModel(turn),
     sessionId,
     folder: project.root,
   });
-  return { ...end, text: models.redact(outcome.text) };
+  return { ...ending, ...figures, text: models.redact(outcome.text) };
 }
 
 /** Gives an end to a turn whose process died, so that no front end shows it as running for ever. */
-export function closeUnfinishedTurn(log: SessionLog): void {
+export function closeUnfinishedTurn(log: SessionLog, history: History): void {
   const events = unfinishedTurn(log.events);
-  const last = events.at(-1);
-  if (!last) return;
-  log.append({
-    seq: log.nextSeq,
-    turnId: last.turnId,
-    time: last.time,
-    type: 'turn-end',
-    status: 'error',
-    error: 'This turn was interrupted before it ended.',
-    usage: usageOf(events),
-  });
+  const [message, last] = [events.find(isTyped), events.at(-1)];
+  if (!message || !last) return;
+  const { turnId, time } = last;
+  const ending: Ending = { status: 'error', error: 'This turn was interrupted before it ended.' };
+  log.append({ seq: log.nextSeq, turnId, time, type: 'turn-end', ...ending, usage: usageOf(events) });
+  const { sessionId, folder } = log.header;
+  // A turn that ended on a full disk is in the history already.
+  const run = runOf(message, events, time);
+  const isKnown = history
+    .list()
+    .runs.some((other) => other.sessionId === sessionId && other.time === run.time);
+  if (!isKnown) history.record({ ...run, ...ending, sessionId, folder });
 }
 
-function runModeOf({ workflow, mode, orchestrate }: TurnRequest): Run['mode'] {
-  if (workflow !== undefined) return 'workflow';
-  return mode === 'ask' && !orchestrate ? 'chat' : 'agent';
+function runOf(
+  { text, mode, workflow, orchestrate }: Omit<TurnRequest, 'sessionId'>,
+  events: readonly SessionEvent[],
+  endTime: number,
+): Omit<Run, 'status'> {
+  const time = events[0]?.time ?? endTime;
+  const replies = events.filter((event) => event.type === 'reply');
+  const onlyAnswers = mode === 'ask' && !orchestrate && !/^\s*@orchestrate\b/.test(text);
+  return {
+    time,
+    mode: workflow !== undefined ? 'workflow' : onlyAnswers ? 'chat' : 'agent',
+    task: text,
+    model: (replies.find((reply) => !reply.workerId) ?? replies[0])?.model,
+    steps: events.filter(({ type }) => type === 'tool-result').length,
+    usage: usageOf(events),
+    durationMs: endTime - time,
+  };
+}
+
+/** For a run that got no reply. */
+function intendedModel({ request, project }: Turn): string | undefined {
+  try {
+    const settings = project.settings();
+    const { provider, model } = chooseModel(
+      settings,
+      request.model || (request.mode !== 'ask' && settings.agent.model) || undefined,
+    );
+    return model && `${provider}/${model}`;
+  } catch {
+    return undefined;
+  }
 }

@@ -63,7 +63,10 @@ export class SessionLog {
     const log = new SessionLog(path, header, !text.endsWith('\n'), size);
     for (const line of lines) {
       const record = tryParseJson(line);
-      if (isEvent(record)) log.#take(record);
+      if (!isEnveloped(record)) continue;
+      log.#lastSeq = Math.max(log.#lastSeq, record.seq);
+      // A type from a later release is kept as it is; a damaged event of a known type is passed over.
+      if (BODIES.get(record.type)?.safeParse(record).success !== false) log.#take(record);
     }
     log.title = titleLine(lines[0]) ?? log.title;
     return log;
@@ -102,7 +105,6 @@ export class SessionLog {
       while ((this.events.at(-1)?.seq ?? -Infinity) >= event.from) this.events.pop();
     }
     this.events.push(event);
-    this.#lastSeq = Math.max(this.#lastSeq, event.seq);
     this.title ??= titleFrom([event]);
   }
 }
@@ -128,12 +130,8 @@ function titleFrom(events: readonly SessionEvent[]): string | undefined {
   return first && oneLine(first.text.trimStart(), TITLE_CHARS);
 }
 
-/** An event of a type from a later release is kept as it is; a damaged one of a known type is passed over. */
-function isEvent(record: unknown): record is SessionEvent {
-  if (!isRecord(record) || typeof record.type !== 'string') return false;
-  return (
-    eventEnvelope.safeParse(record).success && BODIES.get(record.type)?.safeParse(record).success !== false
-  );
+function isEnveloped(record: unknown): record is SessionEvent {
+  return isRecord(record) && typeof record.type === 'string' && eventEnvelope.safeParse(record).success;
 }
 
 function linesOf(records: readonly object[]): string {

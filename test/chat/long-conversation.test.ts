@@ -191,3 +191,20 @@ test('a provider that runs its own tools is pointed out, once a session', async 
   await editor.send('Two', { sessionId });
   assert.is(editor.events.filter(({ text }) => text?.includes('tools of its own')).length, 1);
 });
+
+test('once Ollama has told its context size, llma cuts the prompt itself and names the fix', async () => {
+  const { editor, model } = await startEditor({ replies: ['OK'] });
+  model.pages['/api/ps'] = { models: [{ name: 'scripted', context_length: 4096 }] };
+  await editor.send(words('long', 40_000));
+  assert.ok(sizeOf(model.requests[0]) < 4096 * 4);
+  assert.match(
+    editor.events.find(({ level }) => level === 'warning').text,
+    /4096 tokens.*OLLAMA_CONTEXT_LENGTH/,
+  );
+});
+
+test('text that has far more tokens than we estimate still gets through', async () => {
+  const { editor, model } = await startEditor();
+  model.fallback = (request) => (sizeOf(request) > 5000 ? OVERFLOW : 'OK');
+  assert.is((await editor.send(words('dense', 30_000))).status, 'done');
+});

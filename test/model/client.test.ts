@@ -220,7 +220,9 @@ test('cost follows the prices, and the daily budget holds across processes', asy
 
 test('a completion stream that is closed early counts towards the day, by estimate', async () => {
   const { model, models } = await startProvider(PRICED, [{ text: 'x'.repeat(400), hang: true }]);
-  for await (const _ of model.stream('completions', { prompt: 'y'.repeat(4000) }, NEVER)) break;
+  const stream = model.stream('completions', { prompt: 'y'.repeat(4000) }, NEVER);
+  await stream.next();
+  await stream.return(undefined);
   assert.is(models.spentTodayUsd(), (1000 * 2 + 100 * 10) / 1e6);
   assert.ok(model.isPaid);
 });

@@ -69,3 +69,7 @@ export function delta(fields: object, finish_reason: string | null = null) {
 }
 
 export const STOP = delta({}, 'stop');
+
+export function bad(body: unknown, status = 400) {
+  return { status, body };
+}

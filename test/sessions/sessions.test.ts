@@ -144,7 +144,7 @@ test('the history has each run, with filters and totals per day', async () => {
   assert.equal(
     runs.map(({ mode, task, steps, status, model }: any) => [mode, task, steps, status, model]),
     [
-      ['chat', 'Fail', 0, 'error', undefined],
+      ['chat', 'Fail', 0, 'error', 'test/scripted'],
       ['agent', 'Do it', 1, 'done', 'test/scripted'],
       ['chat', 'Free words', 0, 'done', 'test/unpriced'],
     ],

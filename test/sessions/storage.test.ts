@@ -141,6 +141,7 @@ test('after kill -9 in an answer or an approval, the lock is free and nothing is
     events.flatMap(({ type, status }: any) => (type === 'turn-end' ? status : [])),
     ['error', 'error', 'done'],
   );
+  assert.is((await third.request('llma/history/list', { query: 'interrupted' })).runs.length, 2);
 });
 
 test("two servers on one project keep both sets of sessions, and take turns in each other's", async () => {
