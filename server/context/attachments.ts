@@ -61,13 +61,10 @@ export class Attachments {
     try {
       if (mention.kind === 'diagnostics') await this.#addDiagnostics();
       else if (mention.kind === 'diff') await this.#addDiff();
-      else if (mention.kind !== 'path') await this.addPath(openFile ?? refuse('no file is open.'));
-      else if (
-        mention.explicit ||
-        this.#exists(mention.path) ||
-        /\/.*\.\w+$|^\.?[\w-]+\.[a-z]{1,4}$/.test(mention.path)
-      )
+      else if (mention.kind === 'path' && (mention.ifAbsent === 'error' || this.#exists(mention.path)))
         await this.addPath(mention.path, mention.lines);
+      else if (mention.kind !== 'path' || mention.ifAbsent === 'open-file')
+        await this.addPath(openFile ?? refuse('no file is open.'));
     } catch (error) {
       this.signal.throwIfAborted();
       const name = mention.kind === 'path' ? mention.path : mention.kind.replace('open-', '');

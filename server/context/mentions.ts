@@ -1,26 +1,35 @@
 export type Mention =
   | { kind: 'diagnostics' | 'diff' | 'open-file' }
-  /** Without `explicit`, a name that is no file is ordinary text, such as `@Override`. */
-  | { kind: 'path'; path: string; explicit: boolean; lines?: { from: number; to: number } };
+  /** `ifAbsent` is what it means when there is no such file: `@Override` is text, and `@file what is this` the open file. */
+  | {
+      kind: 'path';
+      path: string;
+      ifAbsent: 'error' | 'text' | 'open-file';
+      lines?: { from: number; to: number };
+    };
 
 const CODE = /^ *(`{3,})[^`\n]*\n[\s\S]*?(?:^ *\1|$(?![\s\S]))|`[^`\n]+`/gm;
 const MENTION = /(?<=^|[\s(])@(?:(file|folder)(:|[ \t]+(?!@)))?(?:"([^"\n]+)"(:\d+(?:-\d+)?)?|([^\s"]+))/g;
+const LIKE_A_PATH = /\/.*\.\w+$|^\.?[\w-]+\.[a-z]{1,4}$/;
 const MOST_MENTIONS = 100;
+const LONGEST_PATH = 1024;
 
 /** Reads `@PATH`, `@PATH:FROM-TO`, `@"A PATH"`, `@file:PATH`, `@folder:PATH`, `@diagnostics` and `@diff`, outside code. */
 export function mentionsIn(text: string): Mention[] {
   const found = [...text.replace(CODE, ' ').matchAll(MENTION)].slice(0, MOST_MENTIONS);
   return found.flatMap(([, keyword, separator, quoted, quotedLines = '', bare = '']): Mention | [] => {
     const word = quoted ? quoted + quotedLines : bare.replace(/(?<=[^.])[.,;:!?)]{1,5}$/, '');
+    if (word.length > LONGEST_PATH) return [];
     if (!keyword && !quoted) {
       if (word === 'diagnostics' || word === 'diff') return { kind: word };
       if (word === 'file') return { kind: 'open-file' };
-      if (word === 'folder') return { kind: 'path', path: '.', explicit: true };
+      if (word === 'folder') return { kind: 'path', path: '.', ifAbsent: 'error' };
       if (/^orchestrate(:|$)/.test(word)) return [];
     }
     const [, path = word, from, to = from] = /^(.+):(\d+)(?:-(\d+))?$/.exec(word) ?? [];
     const lines = from ? { lines: { from: Number(from), to: Number(to) } } : {};
-    return { kind: 'path', path, explicit: separator === ':' || quoted !== undefined, ...lines };
+    const meansPath = separator === ':' || keyword === 'folder' || quoted || LIKE_A_PATH.test(path);
+    return { kind: 'path', path, ifAbsent: meansPath ? 'error' : keyword ? 'open-file' : 'text', ...lines };
   });
 }
 

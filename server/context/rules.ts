@@ -1,7 +1,6 @@
 import { clip } from '../core/clipped-text.ts';
 import { messageOf } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
-import { withLineEnding } from '../core/text.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 /** The project's rules files as sections of a system prompt, in a fixed order. One that cannot be read is a problem, not a failure. */
@@ -13,7 +12,7 @@ export async function readRules(
   const problems: string[] = [];
   for (const name of [...(agentsMd ? ['AGENTS.md', 'CLAUDE.md'] : []), '.llma/main.md']) {
     try {
-      const text = withLineEnding((await workspace.read(name)).text ?? '', '\n').trim();
+      const text = ((await workspace.read(name)).text ?? '').replace(/\r\n?/g, '\n').trim();
       // CLAUDE.md is often a link to AGENTS.md, a copy of it, or a line that imports it.
       if (!text || text === '@AGENTS.md' || rules.has(text)) continue;
       rules.set(text, name);

@@ -44,6 +44,8 @@ test('the settings turn off AGENTS.md and the open file', async () => {
   editor.open('a.py', 'unsaved');
   await editor.send('Hi');
   assert.not.match(model.sent, /tabs|unsaved/);
+  await editor.send('@file what is this?');
+  assert.match(model.sent, 'unsaved');
 });
 
 test('an open file that the model has seen is sent again only when it changes', async () => {
