@@ -18,9 +18,12 @@ export interface Agent {
 }
 
 export interface AgentOutcome {
-  status: 'done' | 'limit';
+  /** `cancelled`: the user declined a plan or a patch. */
+  status: 'done' | 'limit' | 'cancelled';
   /** The last thing that the model said. */
   text: string;
+  /** A message for the user. */
+  error?: string;
 }
 
 /** The one loop. Ask, Agent, Plan, subagents and workflow nodes differ only in what they pass in. */

@@ -23,6 +23,7 @@ export class App implements Projects {
   editorSettings: readonly unknown[] = [];
   readonly #projects = new Map<string, Project>();
   readonly #said = new Set<string>();
+  readonly #closers: (() => Promise<void>)[] = [];
 
   /** `folders` are the open workspace folders, as the user named them. */
   constructor(
@@ -33,7 +34,7 @@ export class App implements Projects {
     const local = lazy(async () => new (await import('../local/local-model.ts')).LocalModel(environment));
     this.models = new Models(
       environment,
-      async (purpose) => (await local()).endpoint(purpose),
+      async (purpose, signal) => (await local()).endpoint(purpose, signal),
       (message) => host.log(message),
     );
   }
@@ -53,6 +54,15 @@ export class App implements Projects {
       (folder) => isInside(folder, openedAs) || isInside(this.project(folder).root, openedAs),
     );
     return this.project(holding.sort((a, b) => b.length - a.length)[0] ?? dirname(openedAs));
+  }
+
+  onClose(close: () => Promise<void>): void {
+    this.#closers.push(close);
+  }
+
+  /** Ends what would keep the process alive, such as MCP servers. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#closers.splice(0).map((close) => close()));
   }
 
   /** For faults that would otherwise come up on every key. `key` defaults to the message. */

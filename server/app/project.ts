@@ -15,6 +15,7 @@ export interface SharedServices {
   readonly models: Models;
   readonly editorSettings: readonly unknown[];
   notifyOnce(level: NoticeLevel, message: string, key?: string): void;
+  onClose(close: () => Promise<void>): void;
 }
 
 /** The open projects. Features take this instead of the app, which imports them. */

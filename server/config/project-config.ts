@@ -42,8 +42,8 @@ export class ProjectConfig {
   }
 
   current(): LoadedConfig {
-    const files = [this.environment.configFile, this.#llmaFile, this.#vscodeFile, this.trust.path];
-    const stamp = files.map(fileStamp).join();
+    const files = [this.environment.configFile, this.#llmaFile, this.#vscodeFile];
+    const stamp = files.map(fileStamp).join() + this.trust.stamp;
     const editor = this.editorSettings();
     if (this.#cached?.stamp !== stamp || this.#cached.editor !== editor) {
       this.#cached = { stamp, editor, config: this.#load(editor) };
@@ -52,8 +52,8 @@ export class ProjectConfig {
   }
 
   /** Trusts the entries that the user was shown, not whatever the files hold by now. */
-  grantTrust({ trustable }: LoadedConfig): Promise<void> {
-    return this.trust.grant('settings', contentOf(trustable));
+  grantTrust({ trustable }: LoadedConfig, duration?: 'once' | 'always'): Promise<void> {
+    return this.trust.grant('settings', contentOf(trustable), duration);
   }
 
   #load(editorSections: readonly unknown[]): LoadedConfig {

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { hashText } from '../core/text.ts';
 import type { Environment } from './environment.ts';
 import { StoredFile } from './stored-file.ts';
+import { fileStamp } from './user-file.ts';
 
 const storedTrust = z.object({ root: z.string(), digests: z.record(z.string(), z.string()) });
 
@@ -14,6 +15,7 @@ export function projectDataDir({ dataDir }: Environment, root: string): string {
 /** Trust is given to a subject's exact content, such as the project's settings, and lapses when that changes. */
 export class ProjectTrust {
   readonly #file: StoredFile<z.infer<typeof storedTrust>>;
+  readonly #forNow = new Map<string, string>();
 
   constructor(
     environment: Environment,
@@ -22,20 +24,24 @@ export class ProjectTrust {
     this.#file = new StoredFile(join(projectDataDir(environment, root), 'trust.json'), 1, storedTrust);
   }
 
-  get path(): string {
-    return this.#file.path;
+  /** Changes whenever trust does. */
+  get stamp(): string {
+    return fileStamp(this.#file.path) + [...this.#forNow.values()].join();
   }
 
   covers(subject: string, content: string): boolean {
     try {
-      return this.#file.read()?.digests[subject] === hashText(content);
+      const digest = hashText(content);
+      return this.#forNow.get(subject) === digest || this.#file.read()?.digests[subject] === digest;
     } catch {
       // A record that cannot be read grants nothing; `grant` reports what is wrong with it.
       return false;
     }
   }
 
-  async grant(subject: string, content: string): Promise<void> {
+  /** Trust given `once` ends with this process. */
+  async grant(subject: string, content: string, duration: 'once' | 'always' = 'always'): Promise<void> {
+    if (duration === 'once') return void this.#forNow.set(subject, hashText(content));
     await this.#file.write({
       root: this.root,
       digests: { ...this.#file.read()?.digests, [subject]: hashText(content) },
@@ -43,6 +49,7 @@ export class ProjectTrust {
   }
 
   revoke(): Promise<void> {
+    this.#forNow.clear();
     return this.#file.write({ root: this.root, digests: {} });
   }
 }

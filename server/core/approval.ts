@@ -30,3 +30,11 @@ export const question = z.object({
   options: z.array(z.string()).optional().describe('Suggested answers; any text is accepted'),
 });
 export type Question = z.infer<typeof question>;
+
+export const consent = z.object({
+  kind: z
+    .enum(['tool', 'prefix', 'command'])
+    .describe('A whole tool, commands that start with these words, or one exact command'),
+  value: z.string(),
+});
+export type Consent = z.infer<typeof consent>;

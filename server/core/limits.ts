@@ -26,6 +26,15 @@ export const LIMITS = {
   },
   toolOutputChars: { value: 30_000, bounds: 'Characters of one tool result; the head and the tail are kept' },
   commandSeconds: { value: 3600, bounds: 'Seconds that an agent may give one command' },
+  pageBytes: { value: 2 * MIB, bounds: 'Bytes of a web page that are read' },
+  fetchSeconds: { value: 30, bounds: 'Seconds for one `web_fetch`, redirects included' },
+  searchMatches: { value: 200, bounds: 'Matches shown for one search' },
+  delegationDepth: { value: 2, bounds: 'Levels of agents below the main one' },
+  checkpointBytes: {
+    value: 1024 * MIB,
+    bounds: 'Bytes of a workspace that are copied so that commands can be undone',
+  },
+  mcpMessageBytes: { value: 10 * MIB, bounds: 'Bytes in one message from an MCP server' },
 } as const;
 
 export function formatBytes(bytes: number): string {

@@ -12,4 +12,7 @@ export interface LocalEndpoint {
 }
 
 /** Starts the local model if need be. Undefined when none is set up. */
-export type LocalModelSource = (purpose: ModelPurpose) => Promise<LocalEndpoint | undefined>;
+export type LocalModelSource = (
+  purpose: ModelPurpose,
+  signal: AbortSignal,
+) => Promise<LocalEndpoint | undefined>;

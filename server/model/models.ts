@@ -1,4 +1,3 @@
-import { unlessAborted } from '../core/async.ts';
 import { type Environment, expandVariables } from '../config/environment.ts';
 import type { LocalModelSource, ModelPurpose } from '../core/local-endpoint.ts';
 import type { Settings } from '../core/settings/index.ts';
@@ -96,7 +95,7 @@ export class Models {
   }
 
   async #localModel({ settings, purpose, signal }: ModelQuery, { provider }: ModelChoice): Promise<Model> {
-    const endpoint = await unlessAborted(this.local(purpose), signal);
+    const endpoint = await this.local(purpose, signal);
     if (!endpoint) {
       throw new ModelError(
         'no-model',

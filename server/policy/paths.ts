@@ -6,7 +6,7 @@ import { UserError } from '../core/errors.ts';
 import { isInside, realPathOf } from './real-path.ts';
 
 /** In `.gitignore` syntax. A project adds to these in `.llmaignore`, and cannot take any away. */
-export const SECRET_PATTERNS = [
+const SECRET_PATTERNS = [
   '.env*',
   '*.env',
   '*.pem',
@@ -34,7 +34,7 @@ export const SECRET_PATTERNS = [
 ];
 
 /** Files that can make git, an editor or llma run a program or relax a rule. */
-export const PROTECTED_PATTERNS = [
+const PROTECTED_PATTERNS = [
   '.git',
   '.llma',
   '.llmaignore',
@@ -87,6 +87,11 @@ export class PathPolicy {
   /** Takes the path as it is, without following links. */
   isSecret(path: string): boolean {
     return this.secretTest()(path);
+  }
+
+  /** Rules such as `private/` match a folder, but not a file of that name. */
+  isSecretFolder(path: string): boolean {
+    return this.#ignoreRules().ignores(`${this.nameOf(path)}/`);
   }
 
   /** `isSecret` for many paths: `.llmaignore` is looked at once. */

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { constants, setPriority } from 'node:os';
 import { within } from '../core/async.ts';
 import { ClippedText } from '../core/clipped-text.ts';
 import { LIMITS } from '../core/limits.ts';
@@ -12,6 +13,8 @@ export interface RunOptions {
   input?: string | Uint8Array;
   /** Of each stream. Past it, the head and the tail are kept. */
   maxChars?: number;
+  /** Gives way to the editor and to ghost text when the processors are busy. */
+  background?: boolean;
   signal?: AbortSignal;
   onOutput?: (text: string, stream: 'stdout' | 'stderr') => void;
 }
@@ -34,6 +37,7 @@ export async function runProgram(program: Program, options: RunOptions): Promise
   const { signal, maxChars = LIMITS.toolOutputChars.value } = options;
   signal?.throwIfAborted();
   const group = spawnGroup(program, { cwd: options.cwd, env: options.env });
+  if (options.background) lowerPriority(group.child.pid);
   const kept = {
     stdout: new ClippedText(maxChars),
     stderr: new ClippedText(maxChars),
@@ -44,6 +48,9 @@ export async function runProgram(program: Program, options: RunOptions): Promise
       kept[name].add(text);
       kept.output.add(text);
       options.onOutput?.(text, name);
+      // One chunk for each turn of the event loop, so that a flood cannot hold up a keystroke.
+      group[name].pause();
+      setImmediate(() => group[name].resume());
     });
     return new Promise((resolve) => group[name].once('close', resolve));
   });
@@ -72,5 +79,13 @@ export async function runProgram(program: Program, options: RunOptions): Promise
     clearTimeout(deadline);
     signal?.removeEventListener('abort', kill);
     for (const stream of group.child.stdio) stream?.destroy();
+  }
+}
+
+function lowerPriority(pid: number | undefined): void {
+  try {
+    if (pid) setPriority(pid, constants.priority.PRIORITY_BELOW_NORMAL);
+  } catch {
+    // It has ended already, or llma itself runs lower still.
   }
 }

@@ -1,10 +1,36 @@
 import * as z from 'zod';
-import { approvalAnswer, approvalRequest, question } from '../core/approval.ts';
+import { approvalAnswer, approvalRequest, consent, question } from '../core/approval.ts';
 import { inSession, lspRange, method } from './method.ts';
 
 const asker = inSession.extend({ workerId: z.string().optional() });
 
+const inProject = z.object({
+  folder: z.string().optional().describe('A path or a file URI; by default the first workspace folder'),
+});
+
 export const agentMethods = {
+  undo: method('llma/session/undo', {
+    description:
+      "Restores the files that the last turn changed; asked again, the turn before. The user's later edits stay.",
+    params: inSession,
+    result: z.object({
+      restored: z.array(z.string()),
+      kept: z
+        .array(z.string())
+        .describe('Left as they are, because the user has changed the same lines since'),
+      message: z.string(),
+    }),
+  }),
+  listConsents: method('llma/consent/list', {
+    description: 'What the user has answered `always` to in a project.',
+    params: inProject,
+    result: z.object({ consents: z.array(consent) }),
+  }),
+  revokeConsent: method('llma/consent/revoke', {
+    description: 'Revokes the consent with this value; without one, all of them.',
+    params: inProject.extend({ value: z.string().optional() }),
+    result: z.object({ revoked: z.number() }),
+  }),
   approve: method('llma/approve', {
     kind: 'request to the client',
     description:

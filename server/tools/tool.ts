@@ -1,22 +1,75 @@
-import type * as z from 'zod';
+import * as z from 'zod';
+import type { Environment } from '../config/environment.ts';
 import type { ChangeSet } from '../core/change-set.ts';
+import { UserError } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import { describeIssues } from '../core/schema-issue.ts';
+import type { ToolSpec } from '../model/messages.ts';
+import type { EffectKind } from '../policy/rights.ts';
+import type { Program } from '../process/spawn-group.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
-/** What a call would do, described before anything happens so that one policy can judge it. */
-export type Effect =
-  | { kind: 'read'; run(signal: AbortSignal): Promise<string> }
-  | { kind: 'write'; changeSet: ChangeSet }
-  | { kind: 'command'; command: string; timeoutSeconds: number };
+type Run = (signal: AbortSignal) => Promise<string>;
 
-export interface Tool<Input = unknown> {
+/** What a call would do, described before anything happens, so that one policy can judge it. */
+export type Effect =
+  | { kind: 'read' | 'talk'; run: Run }
+  | { kind: 'fetch'; url: string; isPrivate: boolean; run: Run }
+  | { kind: 'mcp'; input: unknown; run: Run }
+  | { kind: 'write'; changeSet: ChangeSet }
+  /** `source` is what the user is shown: the command line, or the code. */
+  | { kind: 'command' | 'code'; source: string; program: Program; input?: string; timeoutSeconds: number };
+
+/** What a tool may use. Those that reach the user or another agent get more when they are made. */
+export interface ToolContext {
+  workspace: Workspace;
+  environment: Environment;
+}
+
+export interface Tool {
+  spec: ToolSpec;
+  kind: EffectKind;
+  /** Throws an error that tells the model what is wrong with its arguments. */
+  bind(args: Record<string, unknown>): {
+    title: string;
+    prepare(context: ToolContext): Effect | Promise<Effect>;
+  };
+}
+
+interface ToolDefinition<Input> {
   name: string;
+  kind: EffectKind;
   description: string;
   input: z.ZodType<Input>;
   /** One friendly line for the user. */
   title(input: Input): string;
-  prepare(input: Input, workspace: Workspace): Effect | Promise<Effect>;
+  prepare(input: Input, context: ToolContext): Effect | Promise<Effect>;
 }
 
-export function defineTool<Input>(tool: Tool<Input>): Tool {
-  return tool;
+export function defineTool<Input>(tool: ToolDefinition<Input>): Tool {
+  const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, { io: 'input' });
+  return {
+    spec: { name: tool.name, description: tool.description, parameters },
+    kind: tool.kind,
+    bind(args) {
+      const parsed = tool.input.safeParse(forgiven(args, parameters.properties ?? {}));
+      if (!parsed.success)
+        throw new UserError(`Wrong arguments for ${tool.name}: ${describeIssues(parsed.error)}.`);
+      return { title: tool.title(parsed.data), prepare: (context) => tool.prepare(parsed.data, context) };
+    },
+  };
+}
+
+/** Models write null for an absent argument, and put numbers and booleans in quotes. */
+function forgiven(
+  args: Record<string, unknown>,
+  properties: Record<string, unknown>,
+): Record<string, unknown> {
+  const entries = Object.entries(args).flatMap(([key, value]): [string, unknown][] => {
+    const schema = properties[key];
+    const wantsScalar = isRecord(schema) && (schema.type === 'number' || schema.type === 'boolean');
+    const isQuoted = wantsScalar && typeof value === 'string' && /^(true|false|0|[1-9]\d*)$/i.test(value);
+    return value === null ? [] : [[key, isQuoted ? JSON.parse(value.toLowerCase()) : value]];
+  });
+  return Object.fromEntries(entries);
 }

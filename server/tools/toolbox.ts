@@ -1,76 +1,113 @@
-import { randomUUID } from 'node:crypto';
-import * as z from 'zod';
+import { resolve } from 'node:path';
 import type { Toolbox } from '../agent/loop.ts';
-import { previewOf } from '../core/change-set.ts';
+import { clip } from '../core/clipped-text.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { ToolCall } from '../core/events/chat.ts';
-import type { Journal } from '../core/events/index.ts';
-import type { Host } from '../core/host.ts';
-import { tryParseJson } from '../core/json.ts';
-import { runProgram } from '../process/run.ts';
-import { shellProgram } from '../process/spawn-group.ts';
-import type { Workspace } from '../workspace/workspace.ts';
-import { applyChangeSet } from '../workspace/write.ts';
+import { isRecord, tryParseJson } from '../core/json.ts';
+import { LIMITS } from '../core/limits.ts';
+import { oneLine } from '../core/text.ts';
+import type { ToolSpec } from '../model/messages.ts';
+import { mayUse } from '../policy/rights.ts';
+import { perform, type StepContext, type StepResult } from './perform.ts';
 import type { Tool } from './tool.ts';
 
-export interface ToolContext {
-  workspace: Workspace;
-  host: Host;
-  journal: Journal;
-  env: NodeJS.ProcessEnv;
-}
+const TITLE_CHARS = 100;
+/** Tools keep to the limit themselves where they can; this leaves room for what they add after the output. */
+const RESULT_CHARS = LIMITS.toolOutputChars.value + 1000;
 
-export function createToolbox(tools: readonly Tool[], context: ToolContext): Toolbox {
-  const specs = tools.map(({ name, description, input }) => ({
-    name,
-    description,
-    parameters: z.toJSONSchema(input),
-  }));
-  return {
-    specs: () => specs,
-    async run(calls, signal) {
-      const results: string[] = [];
-      for (const call of calls) {
-        const result = await runCall(tools, call, context, signal).then(
-          (text) => ({ status: 'done', text }) as const,
-          (error: unknown) => ({ status: 'error', text: `Error: ${messageOf(error)}` }) as const,
-        );
-        context.journal.record({ type: 'tool-result', callId: call.id, name: call.name, ...result });
-        results.push(result.text);
-      }
-      return results;
-    },
-  };
-}
+/** Runs an agent's tool calls. Every failure becomes a result that the model can act on. */
+export class PolicedToolbox implements Toolbox {
+  readonly #offered: readonly ToolSpec[];
 
-async function runCall(
-  tools: readonly Tool[],
-  call: ToolCall,
-  context: ToolContext,
-  signal: AbortSignal,
-): Promise<string> {
-  const { workspace, host, journal, env } = context;
-  signal.throwIfAborted();
-  const tool = tools.find(({ name }) => name === call.name);
-  if (!tool) throw new UserError(`There is no tool "${call.name}".`);
-  const input = tool.input.parse(tryParseJson(call.arguments));
-  const title = tool.title(input);
-  journal.record({ type: 'tool-start', callId: call.id, name: call.name, title });
-  const effect = await tool.prepare(input, workspace);
-  if (effect.kind === 'read') return effect.run(signal);
-  const shown =
-    effect.kind === 'write' ? { diff: previewOf(effect.changeSet).diff } : { command: effect.command };
-  const answer = await host.approve(
-    { sessionId: journal.sessionId, approvalId: randomUUID(), kind: effect.kind, title, ...shown },
-    signal,
-  );
-  if (answer.decision === 'deny') throw new UserError(`The user denied this step. ${answer.feedback ?? ''}`);
-  if (effect.kind === 'write') return applyChangeSet(workspace, effect.changeSet).then(() => 'Done.');
-  const result = await runProgram(shellProgram(effect.command), {
-    cwd: workspace.root,
-    env,
-    timeoutMs: effect.timeoutSeconds * 1000,
-    signal,
-  });
-  return `${result.output}\nExit code ${result.exitCode}`;
+  /** `redact` removes keys from results. */
+  constructor(
+    private readonly tools: readonly Tool[],
+    private readonly context: StepContext,
+    private readonly redact: (text: string) => string,
+  ) {
+    // Fixed for the turn, so that the prompt's start does not change when a skill narrows the rights.
+    this.#offered = this.#usable().map(({ spec }) => spec);
+  }
+
+  specs(): readonly ToolSpec[] {
+    return this.#offered;
+  }
+
+  async run(calls: readonly ToolCall[], signal: AbortSignal): Promise<string[]> {
+    const results: string[] = [];
+    for (const batch of this.#batches(calls))
+      results.push(...(await Promise.all(batch.map((call) => this.#runCall(call, signal)))));
+    return results;
+  }
+
+  /** Reads that follow one another run together; anything else runs alone, in order. */
+  #batches(calls: readonly ToolCall[]): ToolCall[][] {
+    const isRead = (call: ToolCall | undefined): boolean =>
+      this.tools.some(({ spec, kind }) => spec.name === call?.name && kind === 'read');
+    const batches: ToolCall[][] = [];
+    for (const [index, call] of calls.entries()) {
+      if (isRead(call) && isRead(calls[index - 1])) batches.at(-1)?.push(call);
+      else batches.push([call]);
+    }
+    return batches;
+  }
+
+  async #runCall(call: ToolCall, signal: AbortSignal): Promise<string> {
+    const result = await this.#attempt(call, signal).catch(
+      (error: unknown): StepResult =>
+        signal.aborted
+          ? { status: 'cancelled', text: 'The user stopped the turn before this step had finished.' }
+          : { status: 'error', text: `Error: ${messageOf(error)}` },
+    );
+    const text = clip(this.redact(result.text), RESULT_CHARS).toWellFormed();
+    this.context.journal.record({ type: 'tool-result', callId: call.id, name: call.name, ...result, text });
+    return text;
+  }
+
+  async #attempt(call: ToolCall, signal: AbortSignal): Promise<StepResult> {
+    const { journal, workspace } = this.context;
+    const args = tryParseJson(call.arguments);
+    const path =
+      isRecord(args) && typeof args.path === 'string' ? resolve(workspace.root, args.path) : undefined;
+    const announce = (title: string): void =>
+      journal.record({ type: 'tool-start', callId: call.id, name: call.name, title, path });
+    let bound: ReturnType<Tool['bind']>;
+    try {
+      bound = this.#bind(call.name, args);
+    } catch (error) {
+      announce(`Call ${oneLine(call.name, TITLE_CHARS)}`);
+      throw error;
+    }
+    const title = oneLine(bound.title, TITLE_CHARS);
+    announce(title);
+    signal.throwIfAborted();
+    return perform(
+      { tool: call.name, title, effect: await bound.prepare(this.context) },
+      this.context,
+      signal,
+    );
+  }
+
+  #bind(name: string, args: unknown): ReturnType<Tool['bind']> {
+    const usable = this.#usable();
+    const tool = usable.find(({ spec }) => spec.name === name);
+    if (!tool) {
+      const cause = this.tools.some(({ spec }) => spec.name === name)
+        ? `The tool ${name} is not allowed here`
+        : `There is no tool "${name}"`;
+      throw new UserError(
+        `${cause}. You may use: ${usable.map(({ spec }) => spec.name).join(', ') || 'no tools'}.`,
+      );
+    }
+    if (!isRecord(args))
+      throw new UserError(
+        `The arguments of ${name} are not a valid JSON object. Call it again with valid JSON.`,
+      );
+    return tool.bind(args);
+  }
+
+  #usable(): Tool[] {
+    const rights = this.context.rights();
+    return this.tools.filter(({ spec, kind }) => mayUse(rights, { name: spec.name, kind }));
+  }
 }

@@ -28,6 +28,8 @@ export class Scratch {
     PATH: process.env.PATH,
     LANG: 'C.UTF-8',
     HOME: this.home,
+    // Setup must not look for model servers that the test did not start.
+    LLMA_LOCAL_SERVERS: '',
     XDG_CONFIG_HOME: join(this.home, 'config'),
     XDG_DATA_HOME: join(this.home, 'data'),
     XDG_CACHE_HOME: join(this.home, 'cache'),

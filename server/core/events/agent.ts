@@ -1,5 +1,8 @@
 import * as z from 'zod';
 import { approvalAnswer, approvalRequest, question } from '../approval.ts';
+import { usage } from '../usage.ts';
+
+const criterion = z.object({ id: z.string(), text: z.string() });
 
 export const agentEvents = [
   z
@@ -31,4 +34,52 @@ export const agentEvents = [
   z
     .object({ type: z.literal('answer'), questionId: z.string(), answer: z.string().nullable() })
     .describe("The user's answer; null when they gave none."),
+  z
+    .object({ type: z.literal('changes'), paths: z.array(z.string()), by: z.enum(['edit', 'command']) })
+    .describe(
+      'The agent changed these files, so the turn can be undone. After a command, reload those that are open and unmodified.',
+    ),
+  z
+    .object({
+      type: z.literal('undo'),
+      undoneTurnId: z.string(),
+      restored: z.array(z.string()),
+      kept: z.array(z.string()),
+    })
+    .describe('A turn was undone; see `llma/session/undo`.'),
+  z
+    .object({
+      type: z.literal('worker'),
+      role: z.string(),
+      title: z.string(),
+      parentId: z.string().optional().describe('The worker that started this one'),
+      status: z.enum(['waiting', 'running', 'done', 'error', 'cancelled', 'limit', 'skipped']),
+      steps: z.number().optional(),
+      usage: usage.optional(),
+      answer: z.string().optional(),
+      error: z.string().optional(),
+    })
+    .describe(
+      'The state of the worker `workerId`; each replaces the one before. Its steps and text are the other events with that id.',
+    ),
+  z
+    .object({
+      type: z.literal('plan'),
+      path: z.string().describe('The saved file, which the user may edit before approving'),
+      text: z.string(),
+      criteria: z.array(criterion),
+    })
+    .describe('A plan awaits approval.'),
+  z
+    .object({
+      type: z.literal('stage'),
+      stage: z.enum(['planning', 'implementing', 'reviewing', 'finished']),
+    })
+    .describe('Plan mode has reached this stage.'),
+  z
+    .object({
+      type: z.literal('verdicts'),
+      criteria: z.array(criterion.extend({ met: z.boolean(), note: z.string() })),
+    })
+    .describe("The reviewer's judgement of each acceptance criterion."),
 ] as const;

@@ -33,6 +33,11 @@ export const agentSettings = {
         z.string().optional(),
         'The model for Agent and Plan modes. Defaults to `defaultModel`.',
       ),
+      toolCalls: setting(
+        z.enum(['auto', 'native', 'text']).default('auto'),
+        'How the model calls tools. `auto` uses function calling, and falls back to calls written as text where the server says that the model lacks it.',
+        'free',
+      ),
       requireConfirmation: setting(
         z.boolean().default(true),
         'When false, edits need no approval and commands run in the sandbox without asking.',

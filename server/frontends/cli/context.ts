@@ -8,6 +8,8 @@ export interface CliContext {
   cwd: string;
   /** Aborted by Ctrl+C. */
   signal: AbortSignal;
+  /** Run when the command ends. */
+  cleanups: (() => Promise<void>)[];
 }
 
 /** Ends the command with exit code 2. */

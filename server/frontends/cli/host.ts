@@ -19,6 +19,8 @@ export function cliHost(terminal: Terminal, { yes = false, json = false }: HostO
     emit: (sessionId, event) =>
       json ? terminal.result(`${JSON.stringify({ sessionId, ...event })}\n`) : print(event),
     async approve(request, signal) {
+      // A piped "y" is meant for some other question. Only "llma trust" reads one.
+      if (request.kind === 'trust' && (yes || !terminal.isInteractive)) return { decision: 'deny' };
       show(terminal, request);
       if (yes && !request.reserved && ACCEPTED_BY_YES.includes(request.kind)) return { decision: 'once' };
       return decide(terminal, request, signal);

@@ -6,8 +6,13 @@ import type { CliContext } from './context.ts';
 import { cliHost, type HostOptions } from './host.ts';
 
 /** The app for one command, with the current project as its only folder. */
-export function openApp({ environment, terminal, cwd }: CliContext, options: HostOptions = {}): App {
-  return new App(environment, cliHost(terminal, options), [projectRoot(cwd, environment.home)]);
+export function openApp(
+  { environment, terminal, cwd, cleanups }: CliContext,
+  options: HostOptions = {},
+): App {
+  const app = new App(environment, cliHost(terminal, options), [projectRoot(cwd, environment.home)]);
+  cleanups.push(() => app.close());
+  return app;
 }
 
 /** A file named on the command line, as an editor would have opened it. */

@@ -14,7 +14,13 @@ export async function runCli(args: string[], environment: Environment): Promise<
   for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interrupt.abort());
   // The reader has gone, as with `llma ask … | head`.
   process.stdout.on('error', () => interrupt.abort());
-  const context: CliContext = { environment, terminal, cwd: process.cwd(), signal: interrupt.signal };
+  const context: CliContext = {
+    environment,
+    terminal,
+    cwd: process.cwd(),
+    signal: interrupt.signal,
+    cleanups: [],
+  };
   try {
     await programFor(context).parseAsync(args, { from: 'user' });
     return 0;
@@ -25,6 +31,7 @@ export async function runCli(args: string[], environment: Environment): Promise<
     return error instanceof UsageError ? 2 : 1;
   } finally {
     terminal.close();
+    await Promise.all(context.cleanups.map((cleanup) => cleanup()));
   }
 }
 

@@ -6,6 +6,7 @@ import { registerHistory } from './history.ts';
 import { registerModels } from './models.ts';
 import { registerSessions } from './sessions.ts';
 import { registerReview } from './review.ts';
+import { registerPermissions } from './permissions.ts';
 import { registerSetup } from './setup.ts';
 import { registerSuperviseLocalModel } from './supervise-local-model.ts';
 import { registerTurns } from './turn.ts';
@@ -20,5 +21,6 @@ export const COMMANDS: ((program: Command, context: CliContext) => void)[] = [
   registerSessions,
   registerHistory,
   registerModels,
+  registerPermissions,
   registerSuperviseLocalModel,
 ];

@@ -1,4 +1,5 @@
 import type { Route } from '../route.ts';
+import { agentRoutes } from './agent.ts';
 import { chatRoutes } from './chat.ts';
 import { codeActionRoutes } from './code-actions.ts';
 import { editRoutes } from './edit.ts';
@@ -12,4 +13,5 @@ export const ROUTES: Route[] = [
   ...reviewRoutes,
   ...chatRoutes,
   ...sessionRoutes,
+  ...agentRoutes,
 ];

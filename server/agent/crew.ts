@@ -1,0 +1,99 @@
+import type { Definition } from '../context/definitions.ts';
+import { messageOf } from '../core/errors.ts';
+import type { EventOf, Journal } from '../core/events/index.ts';
+import { totalUsage } from '../core/usage.ts';
+import type { RightsLimit } from '../policy/rights.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Approver } from './approver.ts';
+import type { ChangeTracker } from './checkpoint.ts';
+import type { AgentOutcome } from './loop.ts';
+
+/** Who an agent is, and what it may do. */
+export interface Brief {
+  instructions: string;
+  /** Each narrows the turn's own rights. */
+  limits?: RightsLimit[];
+  model?: string;
+  /** Work here instead of in the project. Edits there need no approval. */
+  worktree?: Workspace;
+  /** How many delegations lie above this agent. */
+  depth?: number;
+}
+
+/** The agents of one turn. Plans, orchestration and workflows are written against this; `app/` provides it. */
+export interface Crew {
+  /** The main agent's. */
+  readonly journal: Journal;
+  readonly workspace: Workspace;
+  readonly approver: Approver;
+  readonly changes: ChangeTracker;
+  /** The project's own roles. */
+  readonly roles: readonly Definition[];
+  /** Runs the one loop on what `journal` holds. */
+  run(journal: Journal, brief: Brief, signal: AbortSignal): Promise<AgentOutcome>;
+}
+
+export interface Worker {
+  id: string;
+  role: string;
+  title: string;
+  parentId?: string;
+}
+
+type WorkerState = Pick<EventOf<'worker'>, 'status' | 'answer' | 'error'>;
+
+/** Runs one agent on a task, in a fresh context, as a node of the turn's worker tree. */
+export function runWorker(
+  crew: Crew,
+  worker: Worker,
+  brief: Brief & { task: string },
+  signal: AbortSignal,
+): Promise<AgentOutcome> {
+  return trackWorker(crew.journal, worker, signal, (journal) => {
+    tell(journal, brief.task);
+    return crew.run(journal, brief, signal);
+  });
+}
+
+/** Reports the start and the end of `work`, whoever does it. */
+export async function trackWorker(
+  session: Journal,
+  worker: Worker,
+  signal: AbortSignal,
+  work: (journal: Journal) => Promise<AgentOutcome>,
+): Promise<AgentOutcome> {
+  reportWorker(session, worker, { status: 'running' });
+  try {
+    const outcome = await work(session.forWorker(worker.id));
+    reportWorker(session, worker, { status: outcome.status, answer: outcome.text });
+    return outcome;
+  } catch (error) {
+    reportWorker(
+      session,
+      worker,
+      signal.aborted ? { status: 'cancelled' } : { status: 'error', error: messageOf(error) },
+    );
+    throw error;
+  }
+}
+
+export function reportWorker(session: Journal, { id, ...worker }: Worker, state: WorkerState): void {
+  const journal = session.forWorker(id);
+  const events = journal.events();
+  const steps = events.filter(({ type }) => type === 'tool-start').length;
+  const usage = totalUsage(events.flatMap((event) => (event.type === 'reply' ? event.usage : [])));
+  journal.record({ type: 'worker', ...worker, ...state, steps, usage });
+}
+
+/** An id that no worker of the session has had: `coder`, then `coder-2`. */
+export function newWorkerId(session: Journal, role: string): string {
+  const taken = new Set(session.allEvents().map(({ workerId }) => workerId));
+  let id = role;
+  for (let count = 2; taken.has(id); count++) id = `${role}-${count}`;
+  return id;
+}
+
+/** Adds a message for the model that the user did not type. */
+export function tell(journal: Journal, text: string): void {
+  journal.record({ type: 'user', text, mode: 'agent', origin: 'llma' });
+}

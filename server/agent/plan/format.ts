@@ -1,0 +1,97 @@
+import { isRecord, tryParseJson } from '../../core/json.ts';
+
+export interface Criterion {
+  id: string;
+  text: string;
+}
+
+export interface Verdict extends Criterion {
+  met: boolean;
+  note: string;
+}
+
+export interface PlanQuestion {
+  question: string;
+  options?: string[];
+}
+
+const MOST_QUESTIONS = 3;
+const CRITERION_LINE =
+  /^[\s>*_|#`+-]*(?:\d+[.)]\s*)?(?:\[[ xX]\]\s*)?[*_`]*AC[-‑ ]?(\d+)\b[\s*_`:.)|–—-]*(.*)$/gim;
+const NOT_MET = /^[\W_]*?(not\b|un(met|verified|known)|fail|partial|no\b|❌|✗)/i;
+const MET = /^[\W_]*?(met\b|pass(?! or fail)|ok\b|yes\b|satisfied|done\b|✅|✓)/i;
+
+/** The body of the last fence with this label. A plan has code blocks of its own, which do not end it. */
+export function fenceBody(reply: string, label: string): string | undefined {
+  const lines = reply.split(/\r?\n/);
+  const start = lines.findLastIndex((line) =>
+    new RegExp(`^\\s*(\`{3,}|~{3,})\\s*${label}\\s*$`, 'i').test(line),
+  );
+  if (start === -1) return undefined;
+  const fence = /[`~]+/.exec(lines[start] ?? '')?.[0] ?? '';
+  const end = lines.findLastIndex(
+    (line, index) => index > start && line.trim().startsWith(fence) && /^[`~]+$/.test(line.trim()),
+  );
+  return (
+    lines
+      .slice(start + 1, end === -1 ? undefined : end)
+      .join('\n')
+      .trim() || undefined
+  );
+}
+
+/** Small models forget the fence; a reply with numbered criteria is a plan all the same. */
+export function planIn(reply: string): string | undefined {
+  return fenceBody(reply, 'plan') ?? (criteriaIn(reply).length > 0 ? reply.trim() : undefined);
+}
+
+/** One question a line, or a JSON list of questions with options. */
+export function questionsIn(reply: string): PlanQuestion[] {
+  const body = fenceBody(reply, 'plan-questions') ?? '';
+  const json = tryParseJson(body);
+  const list = isRecord(json) ? json.questions : json;
+  const items: unknown[] = Array.isArray(list)
+    ? list
+    : body.split('\n').map((line) => line.replace(/^\s*(?:\d+[.)]|[-*])\s*/, ''));
+  return items.flatMap(questionOf).slice(0, MOST_QUESTIONS);
+}
+
+export function criteriaIn(text: string): Criterion[] {
+  const all = criterionLines(text);
+  return all.filter(({ id }, index) => all.findIndex((other) => other.id === id) === index);
+}
+
+/** A criterion with no verdict, or an unclear one, is not met. */
+export function verdictsIn(review: string, criteria: readonly Criterion[]): Verdict[] {
+  const lines = criterionLines(review);
+  return criteria.map((criterion) => {
+    // The verdict may follow the id, or a repetition of the criterion.
+    const clausesOf = (text: string): string[] => [text, ...text.split(/[:|]| [-–—] /).slice(1)];
+    const verdictOf = (text: string): string | undefined =>
+      clausesOf(text).find((clause) => NOT_MET.test(clause) || MET.test(clause));
+    const notes = lines
+      .filter(({ id }) => id === criterion.id)
+      .map(({ text }) => text.replace(criterion.text, ''));
+    const note = notes.findLast(verdictOf);
+    const met = note !== undefined && !NOT_MET.test(verdictOf(note) ?? '');
+    return { ...criterion, met, note: note?.replace(/^[\s:|–—-]+/, '') ?? 'no verdict' };
+  });
+}
+
+function criterionLines(text: string): Criterion[] {
+  return [...text.matchAll(CRITERION_LINE)].map(([, number, rest = '']) => ({
+    id: `AC-${Number(number)}`,
+    text: rest.trim(),
+  }));
+}
+
+function questionOf(item: unknown): PlanQuestion[] {
+  const { question, options } = isRecord(item) ? item : { question: item, options: undefined };
+  if (typeof question !== 'string' || !question.trim()) return [];
+  return [
+    {
+      question: question.trim(),
+      options: Array.isArray(options) ? options.filter((option) => typeof option === 'string') : undefined,
+    },
+  ];
+}

@@ -1,0 +1,88 @@
+import type { EventOf } from '../../core/events/index.ts';
+import { type Brief, type Crew, runWorker } from '../crew.ts';
+import type { AgentOutcome } from '../loop.ts';
+import { briefFor } from '../roles.ts';
+import { type Verdict, verdictsIn } from './format.ts';
+import { architectTask, coderTask, repairTask, reviewerTask } from './prompts.ts';
+
+const ACCESS = { architect: 'read', coder: 'all', reviewer: 'read-and-run' } as const;
+/** For a plan that names no criteria. */
+const WHOLE_PLAN = [{ id: 'AC-1', text: 'Every step of the plan is carried out' }];
+
+class StepLimitReached extends Error {}
+
+/** Architect, coder, reviewer; what the reviewer fails goes back to the coder once. A finished worker is never run again. */
+export async function implementPlan(
+  crew: Crew,
+  plan: EventOf<'plan'>,
+  agent: Brief,
+  signal: AbortSignal,
+): Promise<AgentOutcome> {
+  const { journal } = crew;
+  const criteria = plan.criteria.length > 0 ? plan.criteria : WHOLE_PLAN;
+  const work = async (role: keyof typeof ACCESS, round: number, task: string): Promise<string> => {
+    const id = round === 1 ? `plan-${role}` : `plan-${role}-${round}`;
+    const earlier = journal
+      .forWorker(id)
+      .events()
+      .findLast((event) => event.type === 'worker');
+    if (earlier?.status === 'done') return earlier.answer ?? '';
+    journal.record({ type: 'stage', stage: role === 'reviewer' ? 'reviewing' : 'implementing' });
+    const { instructions, limits } = briefFor(role, crew.roles);
+    const brief = {
+      instructions,
+      model: agent.model,
+      limits: [...(agent.limits ?? []), ...limits, { access: ACCESS[role] }],
+    };
+    const outcome = await runWorker(
+      crew,
+      { id, role, title: role },
+      { ...brief, task: earlier ? 'Go on from where you stopped.' : task },
+      signal,
+    );
+    if (outcome.status !== 'done') throw new StepLimitReached();
+    return outcome.text;
+  };
+  const review = async (round: number, report: string): Promise<Verdict[]> => {
+    const verdicts = verdictsIn(
+      await work('reviewer', round, reviewerTask(plan.text, criteria, report)),
+      criteria,
+    );
+    journal.record({ type: 'verdicts', criteria: verdicts });
+    return verdicts;
+  };
+
+  try {
+    let report = await work(
+      'coder',
+      1,
+      coderTask(plan.text, await work('architect', 1, architectTask(plan.text))),
+    );
+    let verdicts = await review(1, report);
+    if (verdicts.some(({ met }) => !met)) {
+      report = await work(
+        'coder',
+        2,
+        repairTask(
+          plan.text,
+          verdicts.filter(({ met }) => !met),
+        ),
+      );
+      verdicts = await review(2, report);
+    }
+    const text = `${report}\n\n${summaryOf(verdicts)}`.trim();
+    journal.record({ type: 'text', text });
+    journal.record({ type: 'stage', stage: 'finished' });
+    return { status: 'done', text };
+  } catch (error) {
+    if (error instanceof StepLimitReached) return { status: 'limit', text: '' };
+    throw error;
+  }
+}
+
+function summaryOf(verdicts: Verdict[]): string {
+  const lines = verdicts.map(({ id, text, met, note }) =>
+    met ? `- ✓ ${id} met: ${text}` : `- ✗ ${id} not met: ${text} (${note})`,
+  );
+  return `${verdicts.filter(({ met }) => met).length} of ${verdicts.length} acceptance criteria are met.\n\n${lines.join('\n')}`;
+}

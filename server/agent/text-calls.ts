@@ -1,0 +1,108 @@
+import { type ParseError, parse } from 'jsonc-parser';
+import type { ToolCall } from '../core/events/chat.ts';
+import { isRecord, tryParseJson } from '../core/json.ts';
+import type { Message, ToolSpec } from '../model/messages.ts';
+
+/** Where a call may begin. Small models drop the tags and write bare or fenced JSON. */
+const OPENERS = ['<tool_call>', '```json', '{"name"', '[{"name"'];
+
+export type WrittenCall = Omit<ToolCall, 'id'>;
+
+/** The same conversation for a model without function calling: tools, calls and results all become text. */
+export function withToolsAsText(messages: readonly Message[], tools: readonly ToolSpec[]): Message[] {
+  const converted: Message[] = [];
+  for (const message of messages) {
+    const last = converted.at(-1);
+    if (message.role === 'system')
+      converted.push({ ...message, content: `${message.content}\n\n${instructionsFor(tools)}` });
+    else if (message.role === 'assistant') {
+      const calls = message.toolCalls.map(
+        ({ name, arguments: json }) =>
+          `<tool_call>{"name": ${JSON.stringify(name)}, "arguments": ${json}}</tool_call>`,
+      );
+      converted.push({
+        ...message,
+        content: [message.content.trimEnd(), ...calls].filter(Boolean).join('\n'),
+        toolCalls: [],
+      });
+    } else {
+      const next: Message =
+        message.role === 'tool'
+          ? { role: 'user', content: `<tool_response>\n${message.content}\n</tool_response>` }
+          : message;
+      // Many templates insist that user and assistant take turns.
+      if (last?.role === 'user')
+        converted.splice(-1, 1, { ...last, ...next, content: `${last.content}\n${next.content}` });
+      else converted.push(next);
+    }
+  }
+  return converted;
+}
+
+/** How much of a streaming reply is certain not to be a call, and so may be shown. */
+export function plainLength(text: string): number {
+  const starts = OPENERS.map((opener) => {
+    if (text.includes(opener)) return text.indexOf(opener);
+    let length = opener.length - 1;
+    while (length > 0 && !text.endsWith(opener.slice(0, length))) length--;
+    return text.length - length;
+  });
+  return Math.min(...starts);
+}
+
+/** The calls in a whole reply. Untagged JSON counts only when it names a tool. */
+export function writtenCalls(text: string, tools: readonly ToolSpec[]): WrittenCall[] {
+  // What follows a result that the model made up rests on that result.
+  const [honest = ''] = text.split('<tool_response>');
+  const tagged = [...honest.matchAll(/<tool_call>([\s\S]*?)(?:<\/tool_call>|(?=<tool_call>)|$)/g)].map(
+    ([, body = '']) => body,
+  );
+  if (tagged.length > 0)
+    return tagged.flatMap(
+      (body) =>
+        callsIn(body) ?? {
+          name: /"name"\s*:\s*"([^"]+)"/.exec(body)?.[1] ?? 'unnamed',
+          arguments: body.trim() + ' (not JSON)',
+        },
+    );
+  const bare = honest.slice(plainLength(honest)).replace(/^```json/, '');
+  return (callsIn(bare) ?? []).filter(({ name }) => tools.some((tool) => tool.name === name));
+}
+
+function callsIn(source: string): WrittenCall[] | undefined {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(source, errors, { allowTrailingComma: true });
+  // Text after the value is harmless; a fault inside it could have cut an argument short.
+  const isWhole = errors.length === 0 || tryParseJson(source.slice(0, errors[0]?.offset)) !== undefined;
+  const calls = [value].flat().flatMap((call) => {
+    if (!isRecord(call) || typeof call.name !== 'string') return [];
+    const args = call.arguments ?? call.parameters ?? {};
+    return { name: call.name, arguments: typeof args === 'string' ? args : JSON.stringify(args) };
+  });
+  return isWhole && calls.length > 0 ? calls : undefined;
+}
+
+function instructionsFor(tools: readonly ToolSpec[]): string {
+  return `You have these tools:
+${tools.map(signatureOf).join('\n')}
+
+To use a tool, reply with exactly this, and nothing after it:
+<tool_call>{"name": "TOOL", "arguments": {"ARGUMENT": "VALUE"}}</tool_call>
+The result comes back in <tool_response>. When you need no more tools, answer in plain text.`;
+}
+
+/** Far shorter than JSON Schema, which is kept for arguments with a structure. */
+function signatureOf({ name, description, parameters }: ToolSpec): string {
+  const required: unknown[] = Array.isArray(parameters.required) ? parameters.required : [];
+  const fields = Object.entries(isRecord(parameters.properties) ? parameters.properties : {}).map(
+    ([field, schema]) => {
+      const isSimple =
+        isRecord(schema) &&
+        typeof schema.type === 'string' &&
+        !schema.enum &&
+        !['object', 'array'].includes(schema.type);
+      return `${field}${required.includes(field) ? '' : '?'}: ${isSimple ? String(schema.type) : JSON.stringify(schema)}`;
+    },
+  );
+  return `- ${name}(${fields.join(', ')}): ${description}`;
+}

@@ -1,0 +1,42 @@
+import { ToolCalling } from '../agent/tool-calling.ts';
+import { lazy } from '../core/async.ts';
+import type { McpPool } from '../mcp/pool.ts';
+import { Consents } from '../policy/consents.ts';
+import { findSandbox } from '../process/sandbox/index.ts';
+import type { Project } from './project.ts';
+
+/** What a project's agents keep from one turn to the next. */
+export class AgentServices {
+  static readonly #byProject = new WeakMap<Project, AgentServices>();
+
+  readonly consents: Consents;
+  readonly toolCalling = new ToolCalling();
+  readonly sandbox = lazy(() => findSandbox(this.project.shared.environment.variables));
+  /** Settings that the user has declined to trust, so that each turn does not ask again. */
+  readonly distrusted = new Set<string>();
+  #mcp: Promise<McpPool> | undefined;
+
+  private constructor(private readonly project: Project) {
+    this.consents = new Consents(project.shared.environment, project.root);
+  }
+
+  static of(project: Project): AgentServices {
+    const services = AgentServices.#byProject.get(project) ?? new AgentServices(project);
+    AgentServices.#byProject.set(project, services);
+    return services;
+  }
+
+  /** The SDK is loaded only for a user who has a server. */
+  async mcpTools(signal: AbortSignal): ReturnType<McpPool['tools']> {
+    const servers = this.project.settings().mcp.servers.filter(({ enabled }) => enabled);
+    if (servers.length > 0) this.#mcp ??= this.#startPool();
+    return (await this.#mcp)?.tools(servers, signal) ?? { tools: [], problems: [] };
+  }
+
+  async #startPool(): Promise<McpPool> {
+    const { root, shared } = this.project;
+    const pool = new (await import('../mcp/pool.ts')).McpPool(root, shared.environment);
+    shared.onClose(() => pool.close());
+    return pool;
+  }
+}

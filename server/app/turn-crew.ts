@@ -1,0 +1,141 @@
+import { join } from 'node:path';
+import { Approver } from '../agent/approver.ts';
+import { type ChangeTracker, Checkpoint } from '../agent/checkpoint.ts';
+import { type Brief, type Crew, newWorkerId, runWorker } from '../agent/crew.ts';
+import { type AgentOutcome, runAgent } from '../agent/loop.ts';
+import { briefFor, roleNames } from '../agent/roles.ts';
+import { type Definition, loadDefinitions } from '../context/definitions.ts';
+import { lazy } from '../core/async.ts';
+import type { Journal } from '../core/events/index.ts';
+import { LIMITS } from '../core/limits.ts';
+import { oneLine } from '../core/text.ts';
+import { fullRights, narrowRights, type Rights, type RightsLimit } from '../policy/rights.ts';
+import { CheckpointStore } from '../session/checkpoint-store.ts';
+import { mcpTool } from '../tools/mcp-tool.ts';
+import type { StepContext } from '../tools/perform.ts';
+import { askUser, delegateToAgent, loadSkill } from '../tools/talk-tools.ts';
+import type { Tool } from '../tools/tool.ts';
+import { PolicedToolbox } from '../tools/toolbox.ts';
+import { WORKSPACE_TOOLS } from '../tools/workspace-tools.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { applyChangeSet } from '../workspace/write.ts';
+import { AgentServices } from './agent-services.ts';
+import { openConversation } from './open-conversation.ts';
+import type { Turn } from './turn.ts';
+
+/** Wires each agent of a turn to its model, its tools and the policy. */
+export class TurnCrew implements Crew {
+  readonly journal: Journal;
+  readonly workspace: Workspace;
+  readonly approver: Approver;
+  readonly changes: Checkpoint;
+  readonly #services: AgentServices;
+  readonly #mcpTools = lazy(async () => {
+    const { tools, problems } = await this.#services.mcpTools(this.turn.signal);
+    for (const text of problems) this.journal.record({ type: 'notice', level: 'warning', text });
+    return tools.map(mcpTool);
+  });
+
+  private constructor(
+    private readonly turn: Turn,
+    readonly roles: readonly Definition[],
+    readonly skills: readonly Definition[],
+  ) {
+    const { project, journal, host, sessionFolder } = turn;
+    this.journal = journal;
+    this.workspace = project.workspace;
+    this.approver = new Approver(host);
+    this.changes = new Checkpoint(
+      project.workspace,
+      journal,
+      new CheckpointStore(sessionFolder),
+      project.shared.environment,
+    );
+    this.#services = AgentServices.of(project);
+  }
+
+  static async assemble(turn: Turn): Promise<TurnCrew> {
+    const { workspace, shared } = turn.project;
+    const [roles, skills] = await Promise.all([
+      loadDefinitions(workspace, 'agents'),
+      loadDefinitions(workspace, 'skills'),
+    ]);
+    for (const problem of [...roles.problems, ...skills.problems]) shared.notifyOnce('warning', problem);
+    return new TurnCrew(turn, roles.found, skills.found);
+  }
+
+  async run(journal: Journal, brief: Brief, signal: AbortSignal): Promise<AgentOutcome> {
+    const { project } = this.turn;
+    const limits = [...(brief.limits ?? [])];
+    const context = this.stepContext(journal, { ...brief, limits });
+    // MCP servers work on the project itself, which would break a worktree's isolation.
+    const remote = context.rights().access === 'all' && !brief.worktree ? await this.#mcpTools() : [];
+    const tools = [...WORKSPACE_TOOLS, ...this.#talkTools(journal, { ...brief, limits }), ...remote];
+    const toolbox = new PolicedToolbox(tools, context, (text) => project.shared.models.redact(text));
+    const offersSkills = toolbox.specs().some(({ name }) => name === 'load_skill');
+    const conversation = await openConversation(this.turn, {
+      journal,
+      instructions: offersSkills ? `${brief.instructions}\n\n${skillList(this.skills)}` : brief.instructions,
+      model: brief.model,
+      send: (model, request, options) => this.#services.toolCalling.send(model, request, options),
+    });
+    return runAgent({ conversation, toolbox, maxIterations: project.settings().apply.maxIterations }, signal);
+  }
+
+  stepContext(journal: Journal, { limits = [], worktree }: Omit<Brief, 'instructions'>): StepContext {
+    const { project, host, sessionFolder } = this.turn;
+    return {
+      journal,
+      workspace: worktree ?? this.workspace,
+      changes: worktree ? untracked(worktree) : this.changes,
+      isolated: worktree !== undefined,
+      environment: project.shared.environment,
+      approver: this.approver,
+      consents: this.#services.consents,
+      unattended: host.unattended,
+      sandbox: this.#services.sandbox,
+      sandboxHome: join(sessionFolder, 'sandbox'),
+      settings: () => project.settings(),
+      rights: (): Rights => limits.reduce(narrowRights, fullRights(project.settings().apply.allowedTools)),
+    };
+  }
+
+  /** A skill that is loaded adds to `brief.limits`, and a delegate inherits them as they are by then. */
+  #talkTools(journal: Journal, brief: Brief & { limits: RightsLimit[] }): Tool[] {
+    const { depth = 0 } = brief;
+    const delegate = async (role: string, task: string, signal: AbortSignal): Promise<string> => {
+      const own = briefFor(role, this.roles);
+      const worker = {
+        id: newWorkerId(journal, role),
+        role,
+        title: oneLine(task, 60),
+        parentId: journal.workerId,
+      };
+      const { status, text } = await runWorker(
+        this,
+        worker,
+        { ...brief, ...own, limits: [...brief.limits, ...own.limits], depth: depth + 1, task },
+        signal,
+      );
+      return status === 'limit'
+        ? `The ${role} reached its step limit before finishing. Its last words: ${text}`
+        : text || '(No report.)';
+    };
+    return [
+      askUser((question, signal) => this.approver.ask(journal, question, signal)),
+      ...(depth < LIMITS.delegationDepth.value ? [delegateToAgent(roleNames(this.roles), delegate)] : []),
+      ...(this.skills.length > 0
+        ? [loadSkill(this.skills, ({ tools }) => brief.limits.push({ tools }))]
+        : []),
+    ];
+  }
+}
+
+function skillList(skills: readonly Definition[]): string {
+  return `When one of these skills fits the task, call load_skill first:\n${skills.map(({ name, description }) => `- ${name}: ${description}`).join('\n')}`;
+}
+
+/** A worktree needs no undo: nothing in it reaches the project before the patch gate. */
+function untracked(worktree: Workspace): ChangeTracker {
+  return { write: (changeSet) => applyChangeSet(worktree, changeSet), watch: (work) => work() };
+}

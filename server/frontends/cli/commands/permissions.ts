@@ -1,0 +1,74 @@
+import type { Command } from 'commander';
+import { UserError } from '../../../core/errors.ts';
+import { Consents } from '../../../policy/consents.ts';
+import { type CliContext, UsageError } from '../context.ts';
+import { openApp } from '../open-app.ts';
+
+export function registerPermissions(program: Command, context: CliContext): void {
+  program
+    .command('trust')
+    .description("show what this project's settings and workflows ask for, and trust them on consent")
+    .option('--revoke', 'withdraw trust')
+    .action(({ revoke }: { revoke?: boolean }) => (revoke ? revokeTrust(context) : trust(context)));
+  program
+    .command('consents')
+    .description('list what you have always allowed in this project')
+    .option('--revoke <VALUE>', 'revoke one tool or command')
+    .option('--revoke-all', 'revoke everything')
+    .action((options: { revoke?: string; revokeAll?: boolean }) => consents(context, options));
+  program
+    .command('undo')
+    .description("restore the files that a session's last turn changed")
+    .argument('[SESSION]', "by default, this project's latest")
+    .action((sessionId: string | undefined) => undo(context, sessionId));
+}
+
+async function trust(context: CliContext): Promise<void> {
+  const { terminal, signal } = context;
+  const project = openApp(context).project();
+  const config = project.config.current();
+  if (config.withheld.length === 0)
+    return terminal.progress(`Nothing in ${project.root} is waiting for trust.`);
+  terminal.progress((await import('../../../app/trust.ts')).describeTrustable(config));
+  if (!(await terminal.confirm(`Trust ${project.root} with the above, until it changes?`, signal)))
+    throw new UserError('Not trusted.');
+  await project.config.grantTrust(config);
+  terminal.result('Trusted.');
+}
+
+async function revokeTrust(context: CliContext): Promise<void> {
+  const project = openApp(context).project();
+  await project.config.trust.revoke();
+  context.terminal.result(`${project.root} is no longer trusted.`);
+}
+
+async function consents(
+  context: CliContext,
+  { revoke, revokeAll }: { revoke?: string; revokeAll?: boolean },
+): Promise<void> {
+  const { terminal, environment } = context;
+  const stored = new Consents(environment, openApp(context).project().root);
+  if (revoke !== undefined || revokeAll) {
+    const count = await stored.revoke(revokeAll ? undefined : revoke);
+    if (count === 0 && !revokeAll)
+      throw new UsageError(`Nothing is allowed as "${revoke}"; "llma consents" lists what is.`);
+    return terminal.result(`Revoked ${count}.`);
+  }
+  const lines = stored.list().map(({ kind, value }) => `${kind.padEnd(8)}${value}\n`);
+  if (lines.length > 0) terminal.result(lines.join(''));
+  else terminal.progress('Nothing is always allowed in this project.');
+}
+
+async function undo(context: CliContext, named: string | undefined): Promise<void> {
+  const app = openApp(context);
+  const sessions = await app.sessions();
+  const sessionId = named ?? (await sessions.list({ scope: 'project', limit: 1 }))[0]?.sessionId;
+  if (!sessionId) throw new UserError('This project has no sessions.');
+  const { restored, kept, message } = await (await import('../../../app/undo.ts')).undoLastTurn(
+    sessions,
+    sessionId,
+    app.host,
+  );
+  if (restored.length === 0 || kept.length > 0) throw new UserError(message);
+  context.terminal.result(message);
+}

@@ -1,0 +1,20 @@
+import { agentMethods } from '../../../protocol/agent.ts';
+import { type RequestContext, type Route, route } from '../route.ts';
+import { pathOf } from '../uris.ts';
+import { Consents } from '../../../policy/consents.ts';
+
+export const agentRoutes: Route[] = [
+  route(agentMethods.undo, async ({ sessionId }, { app }) =>
+    (await import('../../../app/undo.ts')).undoLastTurn(await app.sessions(), sessionId, app.host),
+  ),
+  route(agentMethods.listConsents, ({ folder }, context) => ({
+    consents: consentsOf(folder, context).list(),
+  })),
+  route(agentMethods.revokeConsent, async ({ folder, value }, context) => ({
+    revoked: await consentsOf(folder, context).revoke(value),
+  })),
+];
+
+function consentsOf(folder: string | undefined, { app }: RequestContext): Consents {
+  return new Consents(app.environment, app.project(folder && pathOf(folder)).root);
+}

@@ -1,0 +1,35 @@
+/** Redirections that neither read nor write a file. */
+const HARMLESS_REDIRECT = /(?:[12]?>&[12]|(?:[12]?>|<) ?\/dev\/null)(?=$|[ \t\n;|&])/y;
+const SEPARATOR = /&&|\|\||[;|\n]/y;
+/** Plain characters, and quotes in which the shell expands nothing. */
+const WORD = /(?:[\p{L}\p{N}_@+=:,./-]|'[^']*'|"[^"$`\\!]*")+(?=$|[ \t\n;|&])/uy;
+
+/**
+ * Splits a command line into its commands and their words, or gives undefined.
+ * It accepts only the part of the shell's grammar in which the words written are the words run. A full
+ * parser would have to be searched for every dangerous construct; here whatever is not known is refused.
+ */
+export function plainCommands(line: string): string[][] | undefined {
+  // cmd.exe has no single quotes, and expands variables inside double ones.
+  if (process.platform === 'win32' && /['%^]/.test(line)) return undefined;
+  const commands: string[][] = [[]];
+  let at = 0;
+  const take = (pattern: RegExp): string | undefined => {
+    pattern.lastIndex = at;
+    const found = pattern.exec(line)?.[0];
+    at += found?.length ?? 0;
+    return found;
+  };
+  while (at < line.length) {
+    if (take(/[ \t]+/y) || take(HARMLESS_REDIRECT)) continue;
+    if (take(SEPARATOR)) {
+      commands.push([]);
+      continue;
+    }
+    const word = take(WORD);
+    if (word === undefined) return undefined;
+    commands.at(-1)?.push(word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2'));
+  }
+  const nonEmpty = commands.filter((words) => words.length > 0);
+  return nonEmpty.length > 0 ? nonEmpty : undefined;
+}

@@ -1,0 +1,12 @@
+/** What a sandboxed program may touch. It never has a network. All paths are real and absolute. */
+export interface SandboxSpec {
+  cwd: string;
+  writable: string[];
+  /** Folders whose content is out of sight, apart from what `writable` and `readable` name in them. */
+  hiddenFolders: string[];
+  readable: string[];
+  /** Inside `writable`, but not to be changed or created. */
+  frozen: string[];
+  /** Out of sight wherever they are. */
+  secrets: { path: string; isFolder: boolean }[];
+}

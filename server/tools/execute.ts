@@ -1,0 +1,80 @@
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { rmdir } from 'node:fs/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { hideDotenvValues } from '../policy/dotenv-values.ts';
+import { type RunResult, runProgram } from '../process/run.ts';
+import type { Sandbox } from '../process/sandbox/index.ts';
+import { sandboxSpec, sandboxVariables } from './sandbox-spec.ts';
+import type { Effect, ToolContext } from './tool.ts';
+
+type Executable = Extract<Effect, { program: unknown }>;
+
+/** Nothing can answer a pager, an editor or a password prompt. */
+const NON_INTERACTIVE = {
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  EDITOR: 'false',
+  VISUAL: 'false',
+  GIT_EDITOR: 'false',
+  GIT_TERMINAL_PROMPT: '0',
+  TERM: 'dumb',
+  NO_COLOR: '1',
+};
+
+export interface Confinement {
+  sandbox: Sandbox;
+  /** The session's own folder. */
+  home: string;
+}
+
+/** Runs a command or code, and words the outcome for the model. */
+export async function execute(
+  effect: Executable,
+  context: ToolContext,
+  confinement: Confinement | undefined,
+  signal: AbortSignal,
+): Promise<{ ok: boolean; text: string }> {
+  const { workspace, environment } = context;
+  const run = (program: Executable['program'], variables: NodeJS.ProcessEnv): Promise<RunResult> =>
+    runProgram(program, {
+      cwd: workspace.root,
+      env: { ...variables, ...NON_INTERACTIVE },
+      input: effect.input,
+      timeoutMs: effect.timeoutSeconds * 1000,
+      background: true,
+      signal,
+    });
+  const result = confinement
+    ? await confined(effect, context, confinement, run)
+    : await run(effect.program, environment.variables);
+  const ok = result.exitCode === 0;
+  const end = result.timedOut
+    ? `Timed out after ${effect.timeoutSeconds} s, and was killed.`
+    : result.exitCode === null
+      ? 'Killed by a signal.'
+      : `Exit code ${result.exitCode}.`;
+  const note =
+    confinement && !ok
+      ? ' It ran in a sandbox, with no network and no access to secret files, able to write only in the workspace.'
+      : '';
+  const output = hideDotenvValues(workspace.root, stripVTControlCharacters(result.output)).trimEnd();
+  return { ok, text: `${output || '(No output.)'}\n${end}${note}` };
+}
+
+async function confined(
+  { program }: Executable,
+  { workspace, environment }: ToolContext,
+  confinement: Confinement,
+  run: (program: Executable['program'], variables: NodeJS.ProcessEnv) => Promise<RunResult>,
+): Promise<RunResult> {
+  mkdirSync(confinement.home, { recursive: true, mode: 0o700 });
+  const home = realpathSync(confinement.home);
+  const spec = await sandboxSpec(workspace.policy, home, environment);
+  // bubblewrap leaves an empty folder where it froze a path that did not exist.
+  const mountPoints = spec.frozen.filter((path) => !existsSync(path));
+  try {
+    return await run(confinement.sandbox(program, spec), sandboxVariables(environment, home));
+  } finally {
+    await Promise.allSettled(mountPoints.map((path) => rmdir(path)));
+  }
+}

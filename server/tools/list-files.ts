@@ -1,0 +1,47 @@
+import * as z from 'zod';
+import { listFiles as namesIn } from '../workspace/search.ts';
+import { defineTool } from './tool.ts';
+
+const MOST_ENTRIES = 400;
+
+export const listFiles = defineTool({
+  name: 'list_files',
+  kind: 'read',
+  description: 'List the files in a folder. Ignored files are left out.',
+  input: z.object({
+    path: z.string().optional(),
+    depth: z.number().optional().describe('Levels to show; default 3'),
+  }),
+  title: ({ path }) => `List ${path && path !== '.' ? path : 'the project'}`,
+  prepare: ({ path, depth = 3 }, { workspace, environment }) => ({
+    kind: 'read',
+    async run(signal) {
+      const folder = path || '.';
+      const names = await namesIn(workspace, environment, { folder, signal });
+      const base = workspace.policy
+        .nameOf(workspace.policy.resolve(folder))
+        .split('/')
+        .filter(Boolean).length;
+      // Fewer levels of everything tell more than the first part of a long list.
+      let levels = Math.min(Math.max(Math.floor(depth), 1), 20);
+      let entries = outline(names, base + levels);
+      while (entries.length > MOST_ENTRIES && levels > 1) entries = outline(names, base + --levels);
+      const cut =
+        entries.length > MOST_ENTRIES ? [`[… ${entries.length - MOST_ENTRIES} more entries cut …]`] : [];
+      return [...entries.slice(0, MOST_ENTRIES), ...cut].join('\n') || '(No files.)';
+    },
+  }),
+});
+
+/** Files deeper than `levels` are counted under their folder. */
+function outline(names: readonly string[], levels: number): string[] {
+  const counts = new Map<string, number>();
+  for (const name of names) {
+    const parts = name.split('/');
+    const entry = parts.length > levels ? `${parts.slice(0, levels).join('/')}/` : name;
+    counts.set(entry, (counts.get(entry) ?? 0) + 1);
+  }
+  return [...counts].map(([entry, count]) =>
+    entry.endsWith('/') ? `${entry} (${count} ${count === 1 ? 'file' : 'files'})` : entry,
+  );
+}

@@ -1,0 +1,166 @@
+import type { Approver } from '../agent/approver.ts';
+import type { ChangeTracker } from '../agent/checkpoint.ts';
+import type { ApprovalRequest } from '../core/approval.ts';
+import { unlessAborted } from '../core/async.ts';
+import { type ChangePreview, previewOf } from '../core/change-set.ts';
+import { UserError } from '../core/errors.ts';
+import type { EventOf, Journal } from '../core/events/index.ts';
+import type { Settings } from '../core/settings/index.ts';
+import { fenced } from '../core/text.ts';
+import type { Consent, Consents } from '../policy/consents.ts';
+import { type Action, type Decision, decide, FILE_WRITING_TOOLS } from '../policy/decide.ts';
+import type { Rights } from '../policy/rights.ts';
+import type { Sandbox } from '../process/sandbox/index.ts';
+import { execute } from './execute.ts';
+import { watchForNewErrors } from './get-diagnostics.ts';
+import type { Effect, ToolContext } from './tool.ts';
+
+/** Everything that one agent's steps need. */
+export interface StepContext extends ToolContext {
+  journal: Journal;
+  approver: Approver;
+  changes: ChangeTracker;
+  consents: Consents;
+  unattended: boolean;
+  isolated: boolean;
+  sandboxHome: string;
+  /** Both are asked at each step: a setting may change, and a skill narrows the rights. */
+  settings(): Settings;
+  rights(): Rights;
+  sandbox(): Promise<Sandbox | undefined>;
+}
+
+export interface Step {
+  tool: string;
+  title: string;
+  effect: Effect;
+}
+
+export type StepResult = Pick<EventOf<'tool-result'>, 'status' | 'text' | 'diff'>;
+
+const APPROVAL_KINDS = {
+  write: 'write',
+  command: 'command',
+  code: 'command',
+  mcp: 'mcp',
+  fetch: 'fetch',
+  read: 'fetch',
+  talk: 'fetch',
+} as const;
+
+/** Takes a prepared effect through the policy, the user's approval if need be, and then carries it out. */
+export async function perform(step: Step, context: StepContext, signal: AbortSignal): Promise<StepResult> {
+  const { effect } = step;
+  const sandbox = 'program' in effect ? await context.sandbox() : undefined;
+  const judge = (): Decision =>
+    decide(actionOf(step), {
+      ...context,
+      settings: context.settings(),
+      rights: context.rights(),
+      paths: context.workspace.policy,
+      consents: context.consents.list(),
+      hasSandbox: sandbox !== undefined,
+    });
+  const decision = judge();
+  if (decision.verdict === 'refuse') throw new UserError(decision.reason);
+  const preview = effect.kind === 'write' ? previewOf(effect.changeSet) : undefined;
+  if (
+    effect.kind === 'write' &&
+    effect.changeSet.files.every(({ base, edits }) => base.text !== null && edits.length === 0)
+  ) {
+    return { status: 'done', text: 'The file already has this content; nothing changed.' };
+  }
+  let remark = '';
+  if (decision.verdict === 'ask') {
+    const isSettled = (): boolean => {
+      const now = judge();
+      return now.verdict === 'allow' && now.sandboxed === decision.sandboxed;
+    };
+    const answer = await context.approver.approve(
+      context.journal,
+      requestFor(step, decision, preview),
+      signal,
+      isSettled,
+    );
+    remark = answer.feedback ? `\nThe user says: ${answer.feedback}` : '';
+    if (answer.decision === 'deny')
+      return { status: 'denied', text: `The user denied this step, so it was not done.${remark}` };
+    if (answer.decision === 'always' && decision.always.length > 0)
+      await context.consents.add(decision.always);
+  }
+  signal.throwIfAborted();
+  const result = await carryOut(effect, context, decision.sandboxed ? sandbox : undefined, signal);
+  return preview
+    ? {
+        ...result,
+        text: `Done (+${preview.added} −${preview.removed}).${result.text}${remark}`,
+        diff: preview.diff,
+      }
+    : { ...result, text: result.text + remark };
+}
+
+async function carryOut(
+  effect: Effect,
+  context: StepContext,
+  sandbox: Sandbox | undefined,
+  signal: AbortSignal,
+): Promise<StepResult> {
+  const { workspace, changes } = context;
+  if (effect.kind === 'write') {
+    const newErrors = await watchForNewErrors(
+      workspace,
+      effect.changeSet.files.map(({ base }) => base.path),
+      signal,
+    );
+    await unlessAborted(changes.write(effect.changeSet), signal);
+    // The edit is made, so a stop from here on must not report it as undone.
+    return { status: 'done', text: await newErrors().catch(() => '') };
+  }
+  if ('program' in effect) {
+    const { ok, text } = await changes.watch(
+      () => execute(effect, context, sandbox && { sandbox, home: context.sandboxHome }, signal),
+      signal,
+    );
+    return { status: ok ? 'done' : 'error', text };
+  }
+  const run = (): Promise<string> => effect.run(signal);
+  return { status: 'done', text: await (effect.kind === 'mcp' ? changes.watch(run, signal) : run()) };
+}
+
+function actionOf({ tool, effect }: Step): Action {
+  switch (effect.kind) {
+    case 'write':
+      return { tool, kind: 'write', paths: effect.changeSet.files.map(({ base }) => base.path) };
+    case 'command':
+      return { tool, kind: 'command', command: effect.source };
+    case 'fetch':
+      return { tool, kind: 'fetch', isPrivate: effect.isPrivate };
+    default:
+      return { tool, kind: effect.kind };
+  }
+}
+
+function requestFor(
+  { title, effect }: Step,
+  decision: Extract<Decision, { verdict: 'ask' }>,
+  preview?: ChangePreview,
+): Omit<ApprovalRequest, 'approvalId'> {
+  const details = [
+    decision.reserved,
+    effect.kind === 'mcp' && fenced(JSON.stringify(effect.input, null, 2), 'json'),
+  ];
+  return {
+    kind: APPROVAL_KINDS[effect.kind],
+    title: preview ? `${title} (+${preview.added} −${preview.removed})` : title,
+    diff: preview?.diff,
+    command: 'source' in effect ? effect.source : effect.kind === 'fetch' ? effect.url : undefined,
+    detail: details.filter(Boolean).join('\n\n') || undefined,
+    always: decision.always.map(describeConsent).join(', ') || undefined,
+    reserved: decision.reserved ? true : undefined,
+  };
+}
+
+function describeConsent({ kind, value }: Consent): string {
+  if (kind === 'tool') return FILE_WRITING_TOOLS.includes(value) ? 'edits to files' : value;
+  return kind === 'prefix' ? `"${value} …"` : 'this exact command';
+}

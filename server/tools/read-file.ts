@@ -1,0 +1,51 @@
+import * as z from 'zod';
+import { UserError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { headOf, splitLines } from '../core/text.ts';
+import { defineTool } from './tool.ts';
+
+const LINE_CHARS = 2000;
+/** Leaves room for the note on where to go on. */
+const PAGE_CHARS = LIMITS.toolOutputChars.value - 200;
+
+export const readFile = defineTool({
+  name: 'read_file',
+  kind: 'read',
+  description: 'Read a text file.',
+  input: z.object({
+    path: z.string(),
+    offset: z.number().optional().describe('First line, from 1'),
+    limit: z.number().optional().describe('Number of lines'),
+  }),
+  title: ({ path, offset = 1 }) => (offset > 1 ? `Read ${path} from line ${offset}` : `Read ${path}`),
+  prepare: ({ path, offset = 1, limit }, { workspace }) => ({
+    kind: 'read',
+    run: async () =>
+      page(
+        (await workspace.readExisting(path)).text,
+        Math.max(Math.floor(offset), 1),
+        limit && limit > 0 ? limit : Infinity,
+      ),
+  }),
+});
+
+/** Without line numbers, which cost tokens and end up in small models' edits. */
+function page(text: string, first: number, limit: number): string {
+  const lines = splitLines(text);
+  if (lines.length === 0) return '(The file is empty.)';
+  if (first > lines.length) throw new UserError(`The file has only ${lines.length} lines.`);
+  let shown = '';
+  let last = first - 1;
+  for (const line of lines.slice(last, last + limit)) {
+    const kept =
+      line.length > LINE_CHARS
+        ? `${headOf(line, LINE_CHARS)}[… ${line.length - LINE_CHARS} characters cut …]\n`
+        : line.replace('\r\n', '\n');
+    if (shown.length + kept.length > PAGE_CHARS) break;
+    shown += kept;
+    last++;
+  }
+  return last < lines.length
+    ? `${shown}[Lines ${first}-${last} of ${lines.length}. For more, use offset ${last + 1}.]`
+    : shown;
+}

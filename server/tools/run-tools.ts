@@ -1,0 +1,47 @@
+import * as z from 'zod';
+import { UserError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { shellProgram } from '../process/spawn-group.ts';
+import { which } from '../process/which.ts';
+import { defineTool } from './tool.ts';
+
+const DEFAULT_SECONDS = 120;
+
+export const runTerminal = defineTool({
+  name: 'run_terminal',
+  kind: 'command',
+  description:
+    "Run a shell command in the project's root. It gets no input, and whatever it starts ends with it.",
+  input: z.object({
+    command: z.string().trim().min(1),
+    timeout: z.number().optional().describe(`Seconds; default ${DEFAULT_SECONDS}`),
+  }),
+  title: ({ command }) => `Run ${command}`,
+  prepare: ({ command, timeout }, { environment }) => ({
+    kind: 'command',
+    source: command,
+    program: shellProgram(command, which('bash', environment.variables)),
+    timeoutSeconds: Math.min(timeout && timeout > 0 ? timeout : DEFAULT_SECONDS, LIMITS.commandSeconds.value),
+  }),
+});
+
+export const runPython = defineTool({
+  name: 'run_python',
+  kind: 'code',
+  description:
+    "Run Python in the project's root, with no network. Print what you need to see. Files in $HOME last between calls; variables do not.",
+  input: z.object({ code: z.string() }),
+  title: ({ code }) =>
+    `Run Python: ${code.split('\n').find((line) => !/^\s*(import |from |$)/.test(line)) ?? code}`,
+  prepare({ code }, { environment: { variables } }) {
+    const command = which('python3', variables) ?? which('python', variables);
+    if (!command) throw new UserError('Python is not installed on this machine.');
+    return {
+      kind: 'code',
+      source: code,
+      program: { command, args: ['-B', '-u', '-X', 'utf8', '-'] },
+      input: code,
+      timeoutSeconds: DEFAULT_SECONDS,
+    };
+  },
+});

@@ -1,0 +1,143 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { userInfo } from 'node:os';
+import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import type { Environment } from '../config/environment.ts';
+import type { PathPolicy } from '../policy/paths.ts';
+import { isInside } from '../policy/real-path.ts';
+import type { SandboxSpec } from '../process/sandbox/spec.ts';
+
+/** Homes hold credentials; the others hold sockets, such as Docker's, which work through a read-only mount. */
+const PRIVATE_FOLDERS = [
+  '/home',
+  '/root',
+  '/Users',
+  '/tmp',
+  '/var/tmp',
+  '/run',
+  '/var/run',
+  '/etc/ssh',
+  '/etc/ssl/private',
+];
+const PRIVATE_FILES = ['/etc/shadow', '/etc/gshadow'];
+/** Toolchains and package caches in a home that hold no credentials. */
+const TOOLCHAINS = [
+  '.pyenv',
+  '.rbenv',
+  '.asdf',
+  '.volta',
+  '.rustup',
+  '.cargo/registry',
+  '.m2/repository',
+  'go/pkg/mod',
+  '.local/share/mise',
+  '.local/share/uv/python',
+];
+const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'];
+const KEPT_VARIABLES =
+  /^(PATH|LANG|LANGUAGE|LC_\w+|TZ|USER|LOGNAME|VIRTUAL_ENV|CONDA_PREFIX|JAVA_HOME|GOROOT|PYENV_\w+|RUSTUP_\w+)$/;
+/** Frozen even where they do not exist yet. */
+const FROZEN = ['.git', '.llma', '.vscode'];
+const FROZEN_IF_PRESENT = ['.llmaignore', '.zed', '.helix'];
+
+/** The sandbox of one workspace. `sessionHome` is the session's own folder, which lasts between calls. */
+export async function sandboxSpec(
+  paths: PathPolicy,
+  sessionHome: string,
+  environment: Environment,
+): Promise<SandboxSpec> {
+  const { root } = paths;
+  const { home, configDir, dataDir, variables } = environment;
+  const hiddenFolders = realPaths([
+    ...PRIVATE_FOLDERS,
+    home,
+    accountHome(),
+    configDir,
+    dataDir,
+    variables.XDG_RUNTIME_DIR,
+  ]).filter((path) => path !== '/');
+  const isHidden = (path: string): boolean =>
+    hiddenFolders.some((folder) => isInside(folder, path)) && !isInside(root, path);
+  const exposesHidden = (path: string): boolean => hiddenFolders.some((folder) => isInside(path, folder));
+  const readable = realPaths([
+    ...programFolders(variables),
+    ...TOOLCHAINS.map((name) => join(home, name)),
+  ]).filter((path) => isHidden(path) && !exposesHidden(path));
+  const found = await findSecrets(paths, hiddenFolders);
+  const frozen = [
+    ...FROZEN.map((name) => join(root, name)).filter((path) => !existsSync(path)),
+    ...realPaths([...FROZEN, ...FROZEN_IF_PRESENT].map((name) => join(root, name))).filter((path) =>
+      isInside(root, path),
+    ),
+    ...found.repositories,
+  ];
+  const secrets = realPaths([...found.secrets, ...PRIVATE_FILES])
+    .filter((path) => !isHidden(path) && !hiddenFolders.includes(path))
+    .filter(
+      (path, _, all) => !all.some((other) => other.length < path.length && path.startsWith(`${other}/`)),
+    )
+    .map((path) => ({ path, isFolder: statSync(path).isDirectory() }));
+  return {
+    cwd: root,
+    writable: [root, sessionHome],
+    hiddenFolders,
+    readable,
+    frozen: [...new Set(frozen)],
+    secrets,
+  };
+}
+
+/** Keys live in variables too, so only known harmless ones go in. */
+export function sandboxVariables({ variables, home }: Environment, sessionHome: string): NodeJS.ProcessEnv {
+  return {
+    PYENV_ROOT: join(home, '.pyenv'),
+    RUSTUP_HOME: join(home, '.rustup'),
+    ...Object.fromEntries(Object.entries(variables).filter(([name]) => KEPT_VARIABLES.test(name))),
+    HOME: sessionHome,
+    TMPDIR: sessionHome,
+    LLMA_SESSION_DIR: sessionHome,
+  };
+}
+
+/** Walks ignored folders too, since that is where secrets are kept. */
+async function findSecrets(
+  paths: PathPolicy,
+  hiddenFolders: string[],
+): Promise<{ secrets: string[]; repositories: string[] }> {
+  const isSecret = paths.secretTest();
+  const found = { secrets: [] as string[], repositories: [] as string[] };
+  const pending = [paths.root];
+  for (let folder = pending.pop(); folder; folder = pending.pop()) {
+    for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
+      const path = join(folder, entry.name);
+      const isFolder = entry.isDirectory();
+      if (isSecret(path) || (isFolder && paths.isSecretFolder(path))) found.secrets.push(path);
+      else if (entry.name === '.git' && !entry.isSymbolicLink()) found.repositories.push(path);
+      else if (isFolder && entry.name !== 'node_modules' && !hiddenFolders.includes(path)) pending.push(path);
+    }
+  }
+  return found;
+}
+
+function programFolders({ PATH = '' }: NodeJS.ProcessEnv): string[] {
+  return PATH.split(delimiter)
+    .filter((folder) => isAbsolute(folder))
+    .flatMap((folder) =>
+      basename(folder) === 'bin'
+        ? [folder, ...BESIDE_BIN.map((name) => join(dirname(folder), name))]
+        : folder,
+    );
+}
+
+function realPaths(paths: (string | undefined)[]): string[] {
+  return [...new Set(paths.flatMap((path) => (path && existsSync(path) ? realpathSync(path) : [])))];
+}
+
+function accountHome(): string | undefined {
+  try {
+    return userInfo().homedir;
+  } catch {
+    // A container's user may have no account.
+    return undefined;
+  }
+}

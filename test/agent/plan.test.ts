@@ -1,0 +1,137 @@
+import { readdirSync } from 'node:fs';
+import * as assert from 'uvu/assert';
+import { planIn, verdictsIn } from '../../server/agent/plan/format.ts';
+import { toolNames } from '../support/agent.ts';
+import { FakeEditor, startEditor } from '../support/fake-editor.ts';
+import { call } from '../support/model-server.ts';
+import type { Scratch } from '../support/scratch.ts';
+import { test, until } from '../support/test.ts';
+
+const plan = (title = 'Greet') =>
+  `\`\`\`plan\n# ${title}\n- AC-1: hello.txt exists\n- AC-2: it says hello\n\`\`\``;
+const WRITE = call('write_file', { path: 'hello.txt', content: 'hello' });
+const PASS = 'AC-1: PASS\nAC-2: PASS';
+const planFile = (scratch: Scratch) => `.llma/plans/${readdirSync(scratch.path('.llma/plans'))[0]}`;
+const lastPrompt = (request: any): string => request.body.messages.at(-1).content;
+
+test('questions, plan, architect, coder, reviewer; later messages go to the agent', async () => {
+  const questions = '```plan-questions\n1. Which file?\n2. B?\n3. C?\n4. D?\n```';
+  const { editor, model, scratch } = await startEditor({
+    replies: [WRITE, questions, plan(), 'DESIGN', WRITE, 'Wrote it', PASS, 'Sure'],
+  });
+  editor.decide('once');
+  editor.handlers['llma/ask'] = () => ({ answer: 'hello.txt' });
+  const { sessionId, status, text } = await editor.send('Greet', { mode: 'plan' });
+  assert.equal([status, scratch.read('hello.txt'), editor.all('llma/ask').length], ['done', 'hello', 3]);
+  assert.match(lastPrompt(model.requests[1]), 'write_file is not allowed here');
+  assert.match(lastPrompt(model.requests[2]), 'Which file?\nhello.txt');
+  assert.match(lastPrompt(model.requests[4]), /AC-2[\s\S]*DESIGN/);
+  assert.match(planFile(scratch), /plan_\d{4}-\d\d-\d\d_\w+\.md$/);
+  assert.equal(
+    editor.all('llma/approve').map(({ kind }) => kind),
+    ['plan', 'write'],
+  );
+  const reviewerTools = toolNames(model.requests[6]);
+  assert.equal([reviewerTools.includes('run_terminal'), reviewerTools.includes('write_file')], [true, false]);
+  assert.match(text, '2 of 2 acceptance criteria are met');
+  assert.is((await editor.send('And more', { mode: 'plan', sessionId })).text, 'Sure');
+  assert.ok(toolNames(model.requests[7]).includes('write_file'));
+});
+
+test('where the client cannot ask, the next message answers the questions', async () => {
+  const { editor, model } = await startEditor({ replies: ['```plan-questions\nWhich file?\n```', plan()] });
+  const { sessionId, text } = await editor.send('Greet', { mode: 'plan' });
+  assert.match(text, 'Which file?');
+  assert.is((await editor.send('hello.txt', { mode: 'plan', sessionId })).status, 'cancelled');
+  assert.not(toolNames(model.requests[1]).includes('write_file'));
+});
+
+test('feedback revises the plan, and an edit of its file is what gets built', async () => {
+  const { editor, model, scratch } = await startEditor({
+    replies: [plan(), plan('Shorter'), 'DESIGN', 'Did it', 'AC-7: PASS'],
+  });
+  editor.handlers['llma/approve'] = ({ detail, title }) => {
+    if (!detail.includes('Shorter')) return { decision: 'deny', feedback: 'Make it shorter' };
+    scratch.write(/\.llma\S+/.exec(title)![0], '# Mine\n- AC-7: my own criterion\n');
+    return { decision: 'once' };
+  };
+  assert.match((await editor.send('Greet', { mode: 'plan' })).text, 'AC-7 met: my own criterion');
+  assert.match(lastPrompt(model.requests[1]), 'Make it shorter');
+});
+
+test('a criterion with no verdict is not met, and goes back to the coder once', async () => {
+  const { editor, model } = await startEditor({
+    replies: [plan(), 'DESIGN', 'First', 'AC-1: PASS', 'Second', 'AC-1: PASS\nAll good!'],
+  });
+  editor.decide('once');
+  assert.match(
+    (await editor.send('Greet', { mode: 'plan' })).text,
+    'AC-2 not met: it says hello (no verdict)',
+  );
+  assert.match(lastPrompt(model.requests[4]), 'AC-2: it says hello (reviewer: no verdict)');
+  assert.is(model.requests.length, 6);
+});
+
+test('a pending plan is asked again after a restart, and finished stages are not repeated', async () => {
+  const { editor, model, scratch } = await startEditor({
+    replies: [plan(), 'DESIGN', { hang: true }, 'Did it', PASS],
+  });
+  const sessionId = await editor.newSession();
+  const killWhen = async (victim: FakeEditor, condition: () => unknown) => {
+    victim.send('Greet', { mode: 'plan', sessionId }).catch(() => undefined);
+    await until('the moment to kill', condition);
+    victim.server.child.kill('SIGKILL');
+    await victim.server.exited;
+    const next = await FakeEditor.start(scratch);
+    next.decide('once');
+    return next;
+  };
+  editor.handlers['llma/approve'] = () => new Promise(() => undefined);
+  const second = await killWhen(editor, () => editor.all('llma/approve').length);
+  const third = await killWhen(second, () => model.requests.length === 3);
+  assert.match((await third.send('continue', { mode: 'plan', sessionId })).text, '2 of 2');
+  assert.equal(
+    [second.all('llma/approve').length, third.all('llma/approve').length, model.requests.length],
+    [1, 0, 5],
+  );
+});
+
+test('when the planner fails, the user may go on with the usual approvals', async () => {
+  const { editor, scratch } = await startEditor({
+    replies: ['Hmm', 'Hmm again', WRITE, 'Done', { status: 400, body: { error: 'No' } }],
+  });
+  editor.decide('once', 'once', 'deny');
+  assert.is((await editor.send('Greet', { mode: 'plan' })).text, 'Done');
+  assert.equal(
+    [editor.all('llma/approve').map(({ kind }) => kind), scratch.exists('hello.txt')],
+    [['plan', 'write'], true],
+  );
+  assert.match((await editor.send('Greet', { mode: 'plan' })).error, /The planner failed: .*No/);
+});
+
+test('a plan keeps its own code blocks', () => {
+  const body = '# Plan\n```js\nrun();\n```\n- AC-1: runs';
+  assert.is(planIn(`Here:\n\`\`\`plan\n${body}\n\`\`\`\nOK?`), body);
+});
+
+test('verdicts are read as reviewers write them', () => {
+  const met = (line: string) => verdictsIn(line, [{ id: 'AC-1', text: 'tests pass' }])[0].met;
+  for (const line of [
+    'AC-1: PASS - no faults',
+    '- **AC-1**: met',
+    '| AC-1 | ✅ |',
+    'AC-1: tests pass — PASSED',
+    '1. AC 1 - OK',
+  ])
+    assert.ok(met(line), line);
+  for (const line of [
+    'AC-1: tests pass',
+    'AC-1: NOT MET',
+    'AC-1: FAIL - passes only once',
+    'AC-1: partially met',
+    'AC-10: PASS',
+    'AC-1: PASS\nAC-1: FAIL',
+    'AC-1: PASS or FAIL - why',
+  ])
+    assert.not(met(line), line);
+});

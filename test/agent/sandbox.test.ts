@@ -1,0 +1,109 @@
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as assert from 'uvu/assert';
+import { findSandbox } from '../../server/process/sandbox/index.ts';
+import { which } from '../../server/process/which.ts';
+import { agentTurn, continueWith } from '../support/agent.ts';
+import { FakeEditor, startEditor } from '../support/fake-editor.ts';
+import { call } from '../support/model-server.ts';
+import { test } from '../support/test.ts';
+
+const python = (code: string) => call('run_python', { code });
+const attempts = (statements: string[]) =>
+  python(
+    `import os, socket\nfor statement in ${JSON.stringify(statements)}:\n  try:\n    exec(statement)\n    print('did', statement)\n  except OSError:\n    pass`,
+  );
+/** A version manager's shim may need the real home, which a test does not have. */
+const SYSTEM_PATH = '/usr/bin:/bin';
+// `npm test` needs nothing installed. CI has the sandbox, and fails if it does not start.
+const hasSandbox =
+  process.env.CI || ((await findSandbox({ PATH: SYSTEM_PATH })) && which('python3', { PATH: SYSTEM_PATH }));
+
+async function editorWith(variables: NodeJS.ProcessEnv, options: Parameters<typeof startEditor>[0] = {}) {
+  const { scratch, model } = await startEditor(options);
+  Object.assign(scratch.env, variables);
+  const editor = await FakeEditor.start(scratch);
+  editor.decide('once');
+  return { scratch, model, editor };
+}
+
+test('with no sandbox, a command that would have run in one asks instead', async () => {
+  const started = await editorWith(
+    { PATH: '/nonexistent' },
+    { settings: { 'agent.requireConfirmation': false } },
+  );
+  const { approvals, texts } = await continueWith(started, [call('run_terminal', { command: 'echo hi' })]);
+  if (process.platform === 'darwin') return assert.equal(approvals, []);
+  assert.equal([approvals[0].reserved, texts[0]], [true, 'hi\nExit code 0.']);
+  assert.match(approvals[0].detail, 'no sandbox');
+});
+
+if (hasSandbox) {
+  test('Python writes to the workspace and to its own folder, which lasts between calls', async () => {
+    const started = await editorWith({ PATH: SYSTEM_PATH });
+    const { texts, approvals } = await continueWith(started, [
+      python(
+        "import os\nopen('out.txt', 'w').write('ж')\nopen(os.path.expanduser('~/kept'), 'w').write('42')",
+      ),
+      python("import os\nprint(open(os.path.expanduser('~/kept')).read())"),
+    ]);
+    assert.equal(
+      [texts[1], readdirSync(started.scratch.root), started.scratch.read('out.txt')],
+      ['42\nExit code 0.', ['out.txt'], 'ж'],
+    );
+    assert.equal([approvals[0].kind, approvals[0].reserved], ['command', undefined]);
+  });
+
+  test('Python has no network, no secrets and no way to write elsewhere', async () => {
+    const files = {
+      '.env': 'hunter2',
+      '.llmaignore': 'private/',
+      'private/a': 'hunter2',
+      'deep/er/tls.key': 'hunter2',
+      '.git/config': '',
+      'open.txt': '',
+    };
+    const started = await editorWith({ PATH: SYSTEM_PATH, SOME_TOKEN: 'hunter2' }, { files });
+    const { scratch, model } = started;
+    mkdirSync(join(scratch.home, '.ssh'));
+    writeFileSync(join(scratch.home, '.ssh', 'id'), 'hunter2');
+    symlinkSync('.env', scratch.path('link'));
+    const reads = [
+      '.env',
+      'link',
+      'private/a',
+      'deep/er/tls.key',
+      join(scratch.home, '.ssh/id'),
+      scratch.environment.configFile,
+    ];
+    const writes = ['.git/config', '.git/new', '.llmaignore', '.llma/config.json', join(scratch.home, 'new')];
+    const { texts } = await continueWith(started, [
+      attempts([
+        ...reads.map((path) => `print(open('${path}').read())`),
+        ...writes.map((path) => `open('${path}', 'w')`),
+        "os.rename('.git', 'moved')",
+        "os.link('.env', 'copy')",
+        `socket.create_connection(('127.0.0.1', ${new URL(model.url).port}))`,
+        "open('open.txt', 'w')",
+      ]),
+      python(`import os\nprint(os.environ)\nopen('${scratch.base}/beside', 'w')`),
+    ]);
+    assert.is(texts[0], "did open('open.txt', 'w')\nExit code 0.");
+    assert.not.match(model.sent, 'hunter2');
+    assert.not(existsSync(join(scratch.base, 'beside')));
+  });
+
+  test('a command that nobody approved runs in the sandbox; an approved one does not', async () => {
+    const steps = [call('run_terminal', { command: 'touch inside ../home/outside' })];
+    const { scratch, model, approvals } = await agentTurn(steps, {
+      settings: { 'agent.requireConfirmation': false },
+    });
+    assert.equal([approvals, scratch.exists('inside'), scratch.exists('../home/outside')], [[], true, false]);
+    scratch.configure(model.settings());
+    model.reply(...steps, 'Done', ...steps, 'Done');
+    await scratch.llma(['agent', '--yes', 'Go']);
+    assert.not(scratch.exists('../home/outside'));
+    await scratch.llma(['agent', 'Go'], 'y\n');
+    assert.ok(scratch.exists('../home/outside'));
+  });
+}

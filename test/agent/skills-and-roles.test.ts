@@ -1,0 +1,130 @@
+import fc from 'fast-check';
+import * as assert from 'uvu/assert';
+import { parseFrontmatter } from '../../server/context/frontmatter.ts';
+import { agentTurn, toolNames } from '../support/agent.ts';
+import { startEditor } from '../support/fake-editor.ts';
+import { call } from '../support/model-server.ts';
+import { test } from '../support/test.ts';
+
+const SKILL =
+  '---\nname: audit\nversion: 1.0\ndescription: Checks: style, types\ntools: [read_file, search_files]\n---\nSECRET-RECIPE\n';
+const write = call('write_file', { path: 'a', content: 'x' });
+const delegate = (role: string, task = 'Do the part') => call('delegate_to_agent', { role, task });
+
+test('a skill is listed, loaded on demand, and then limits the tools', async () => {
+  const { model, texts, scratch } = await agentTurn([call('load_skill', { name: 'audit' }), write], {
+    files: { '.llma/skills/audit.md': SKILL },
+  });
+  assert.match(model.requests[0].body.messages[0].content, '- audit: Checks: style, types');
+  assert.not.match(JSON.stringify(model.requests[0].body), 'SECRET-RECIPE');
+  assert.match(texts[0], 'SECRET-RECIPE');
+  assert.equal([/not allowed here/.test(texts[1]), scratch.exists('a')], [true, false]);
+});
+
+const SPELLINGS = {
+  '.llma/skills/x.md': `\ufeff${SKILL.replaceAll('\n', '\r\n')}`,
+  '.llma/skills/audit/SKILL.md': Buffer.from(
+    `\ufeff${SKILL.replace('[read_file, search_files]', '\n\t- read_file\n\t- search_files')}`,
+    'utf16le',
+  ),
+  '.claude/skills/audit/SKILL.md': SKILL.replace(
+    'tools: [read_file, search_files]',
+    'allowed-tools: Read, Grep',
+  ),
+};
+for (const [path, content] of Object.entries(SPELLINGS)) {
+  test(`${path} loads by /NAME and /skill NAME, with its tool limit`, async () => {
+    const { editor, model } = await startEditor({ files: { [path]: content } });
+    model.fallback = 'Done';
+    for (const text of ['/audit src', '/skill audit src']) {
+      await editor.send(text, { mode: 'agent' });
+      assert.match(JSON.stringify(model.requests.at(-1)!.body), 'SECRET-RECIPE');
+      assert.equal(toolNames(model.requests.at(-1)!), ['read_file', 'search_files']);
+    }
+  });
+}
+
+test('.llma wins over .claude; an unknown or broken skill is named', async () => {
+  const files = {
+    '.llma/skills/audit.md': SKILL,
+    '.claude/skills/audit.md': 'LOSER',
+    '.llma/skills/open.md': '---\ntools: read_file\nBody',
+  };
+  const { editor, model } = await startEditor({ files, replies: ['Done'] });
+  await editor.send('/audit');
+  assert.not.match(model.sent, 'LOSER');
+  assert.match((await editor.send('/skill nope')).error, 'no skill "nope"; the skills are audit');
+  assert.match((await editor.send('/open')).error, 'open.md was not loaded: its frontmatter has no closing');
+});
+
+test('no line of frontmatter can take the tool limit with it', () => {
+  const junk = fc.string({ unit: fc.constantFrom(...'ab:#"\'[]{}&*!|>%@, \t-'.split('')), maxLength: 12 });
+  const property = fc.property(junk, junk, (before, after) => {
+    assert.equal(
+      parseFrontmatter(`---\nname: ${before}\ntools: read_file\ndescription: ${after}\n---\nBody`).fields
+        .tools,
+      'read_file',
+    );
+  });
+  fc.assert(property, { seed: 5, numRuns: 500 });
+});
+
+test('a delegate has a fresh context and its own role, and its cost is counted', async () => {
+  const files = { '.llma/agents/scout.md': '---\ntools: read_file\n---\nYou are the SCOUT.' };
+  const { model, turn, texts, editor } = await agentTurn([delegate('scout'), { text: 'Found it' }], {
+    files,
+  });
+  const { messages } = model.requests[1].body;
+  assert.match(messages[0].content, 'You are the SCOUT.');
+  assert.equal(
+    [messages.slice(1), toolNames(model.requests[1])],
+    [[{ role: 'user', content: 'Do the part' }], ['read_file']],
+  );
+  assert.equal([texts, turn.text, turn.usage.inputTokens], [['Found it'], 'Done.', 30]);
+  assert.equal(
+    editor.events
+      .filter(({ type }) => type === 'worker')
+      .map(({ workerId, status }) => `${workerId} ${status}`),
+    ['scout running', 'scout done'],
+  );
+});
+
+test('a delegate has no more rights than its parent, and asks in the same way', async () => {
+  const steps = [
+    delegate('coder'),
+    call('run_terminal', { command: 'touch ran' }),
+    write,
+    { text: 'Could not' },
+  ];
+  const { approvals, scratch } = await agentTurn(steps, {
+    settings: { 'apply.allowedTools': ['delegate_to_agent', 'write_file'] },
+    decisions: ['deny'],
+  });
+  assert.equal(
+    [
+      approvals.map(({ kind, workerId }) => `${kind} ${workerId}`),
+      scratch.exists('ran'),
+      scratch.exists('a'),
+    ],
+    [['write coder'], false, false],
+  );
+});
+
+test('delegation stops at its depth limit', async () => {
+  const { model } = await agentTurn([delegate('coder'), delegate('coder'), { text: 'a' }, { text: 'b' }]);
+  assert.equal(
+    model.requests.slice(0, 3).map((request) => toolNames(request).includes('delegate_to_agent')),
+    [true, true, false],
+  );
+});
+
+test('a delegate that repeats itself is stopped, and its parent goes on', async () => {
+  const { texts, turn } = await agentTurn([
+    delegate('coder'),
+    call('list_files'),
+    call('list_files'),
+    call('list_files'),
+  ]);
+  assert.match(texts.at(-1)!, 'kept repeating');
+  assert.is(turn.status, 'done');
+});

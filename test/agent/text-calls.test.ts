@@ -1,0 +1,55 @@
+import * as assert from 'uvu/assert';
+import { writtenCalls } from '../../server/agent/text-calls.ts';
+import { startEditor } from '../support/fake-editor.ts';
+import { test } from '../support/test.ts';
+
+const CALL = '{"name": "read_file", "arguments": {"path": "a.txt"}}';
+const TOOLS = [{ name: 'read_file', description: '', parameters: {} }];
+
+test('a provider that refuses tools gets them as text, from then on', async () => {
+  const refusal = { status: 400, body: { error: { message: 'tiny:latest does not support tools' } } };
+  const { editor, model } = await startEditor({
+    files: { 'a.txt': 'hello' },
+    replies: [refusal, { text: ['Looking. <tool', `_call>${CALL}</tool_call>`] }, 'It says <b>hello'],
+  });
+  assert.is((await editor.send('Read it', { mode: 'agent' })).text, 'It says <b>hello');
+  const { messages, tools } = model.requests[2].body;
+  assert.equal(
+    [tools, messages.at(-1)],
+    [undefined, { role: 'user', content: '<tool_response>\nhello\n</tool_response>' }],
+  );
+  assert.match(messages[0].content, '- read_file(path: string, offset?: number, limit?: number)');
+  assert.is(
+    editor.events.map((event) => (event.type === 'text' ? event.text : '')).join(''),
+    'Looking. It says <b>hello',
+  );
+});
+
+test('llama.cpp with a template that has no tools is found out before the first request', async () => {
+  const { editor, model } = await startEditor({ replies: ['Hi'] });
+  model.pages['/props'] = { chat_template_caps: { supports_tools: false } };
+  await editor.send('Hi', { mode: 'agent' });
+  assert.is(model.requests[0].body.tools, undefined);
+});
+
+test('the shapes that small models write are all read', () => {
+  const shapes = [
+    `<tool_call>[${CALL}]</tool_call>`,
+    `<tool_call>\n${CALL}`,
+    `Sure:\n\`\`\`json\n${CALL}\n\`\`\`\nThere.`,
+    CALL,
+    `<tool_call>${CALL}</tool_call><tool_response>x</tool_response><tool_call>${CALL}`,
+  ];
+  for (const text of shapes)
+    assert.equal(writtenCalls(text, TOOLS), [{ name: 'read_file', arguments: '{"path":"a.txt"}' }], text);
+});
+
+test('ordinary JSON is no call, and a broken call is never run as a whole one', () => {
+  assert.equal(writtenCalls('```json\n{"name": "my-package"}\n```', TOOLS), []);
+  const [broken] = writtenCalls(
+    '<tool_call>{"name": "write_file", "arguments": {"path": "a", "content": "x"y"}}</tool_call>',
+    TOOLS,
+  );
+  assert.is(broken.name, 'write_file');
+  assert.throws(() => JSON.parse(broken.arguments));
+});

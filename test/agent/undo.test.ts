@@ -1,0 +1,146 @@
+import { execFileSync } from 'node:child_process';
+import { chmodSync, lstatSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import * as assert from 'uvu/assert';
+import { revertAround } from '../../server/agent/undo.ts';
+import { applyEdits } from '../../server/core/text.ts';
+import { agentTurn, continueWith } from '../support/agent.ts';
+import { startEditor } from '../support/fake-editor.ts';
+import { call } from '../support/model-server.ts';
+import { test } from '../support/test.ts';
+
+const run = (command: string) => call('run_terminal', { command });
+const replace = (path: string, from: string, to: string) =>
+  call('replace_in_file', { path, old_str: from, new_str: to });
+const LINES = 'one\ntwo\nthree\nfour\n';
+
+function tree(root: string) {
+  return readdirSync(root, { recursive: true, encoding: 'utf8' })
+    .sort()
+    .map((name) => {
+      const [path, stats] = [join(root, name), lstatSync(join(root, name))];
+      return [
+        name,
+        stats.mode,
+        stats.isSymbolicLink() ? readlinkSync(path) : stats.isFile() && readFileSync(path).toString('hex'),
+      ];
+    });
+}
+
+for (const inGit of [false, true]) {
+  test(`undo restores every byte after edits and commands, ${inGit ? "and leaves git's own files alone" : 'outside git'}`, async () => {
+    const started = await startEditor({
+      files: {
+        'a.txt': '\ufeffone\r\ntwo\r\n',
+        'run.sh': 'ls\n',
+        'logo.png': Buffer.from([0, 255, 1]),
+        'dir/größe.txt': 'x',
+        swap: 'file',
+      },
+    });
+    const { scratch, editor } = started;
+    chmodSync(scratch.path('run.sh'), 0o755);
+    symlinkSync('a.txt', scratch.path('link'));
+    if (inGit)
+      execFileSync('sh', ['-c', 'git init -q && git add a.txt'], { cwd: scratch.root, env: scratch.env });
+    const before = tree(scratch.root);
+    editor.decide('once');
+    const { turn } = await continueWith(started, [
+      replace('a.txt', 'two', 'deux'),
+      call('write_file', { path: 'new/deep/b.txt', content: 'b' }),
+      run(
+        'echo more >> a.txt; mv run.sh go.sh; printf "\\0\\1" > logo.png; rm -r dir swap; mkdir swap; touch swap/in; ln -sf go.sh link',
+      ),
+      replace('a.txt', 'one', 'un'),
+    ]);
+    const { kept } = await editor.request('llma/session/undo', { sessionId: turn.sessionId });
+    assert.equal([kept, tree(scratch.root)], [[], before]);
+  });
+}
+
+test("undo works around the user's later edits, and leaves a file where they collide", async () => {
+  const steps = [
+    replace('a', 'four', 'FOUR'),
+    replace('b', 'four', 'FOUR'),
+    run('sed -i.bak s/one/ONE/ c; rm c.bak; echo new > d'),
+  ];
+  const { scratch, editor, turn } = await agentTurn(steps, { files: { a: LINES, b: LINES, c: LINES } });
+  const later = {
+    a: 'mine\none\ntwo\nthree\nFOUR\n',
+    b: 'one\ntwo\nthree\nFOUR, mine\n',
+    c: 'ONE\ntwo\nthree\nfour\nmine\n',
+    d: 'new, mine\n',
+    e: 'mine',
+  };
+  for (const [name, text] of Object.entries(later)) scratch.write(name, text);
+  const { restored, kept } = await editor.request('llma/session/undo', { sessionId: turn.sessionId });
+  assert.equal({ restored, kept }, { restored: ['a', 'c'], kept: ['b', 'd'] });
+  assert.equal(
+    Object.keys(later).map((name) => scratch.read(name)),
+    [`mine\n${LINES}`, later.b, `${LINES}mine\n`, later.d, 'mine'],
+  );
+});
+
+test('undo goes through an open buffer, and keeps unsaved typing', async () => {
+  const started = await startEditor({ files: { a: LINES } });
+  const buffer = started.editor.open('a', `unsaved\n${LINES}`);
+  started.editor.decide('once');
+  const { turn } = await continueWith(started, [replace('a', 'three', 'THREE')]);
+  buffer.type('later\n', 0);
+  await started.editor.request('llma/session/undo', { sessionId: turn.sessionId });
+  assert.equal([buffer.text, started.scratch.read('a')], [`later\nunsaved\n${LINES}`, LINES]);
+});
+
+test('each undo goes one turn back, from another process too, and the model is told', async () => {
+  const started = await agentTurn([replace('a', 'one', '1')], { files: { a: LINES } });
+  const { scratch, model, turn } = started;
+  await continueWith(started, [replace('a', 'two', '2')], turn.sessionId);
+  await continueWith(started, [], turn.sessionId);
+  const undo = async () => [(await scratch.llma(['undo'])).code, scratch.read('a')];
+  assert.equal(
+    [await undo(), await undo(), await undo()],
+    [
+      [0, '1\ntwo\nthree\nfour\n'],
+      [0, LINES],
+      [1, LINES],
+    ],
+  );
+  await continueWith(started, [], turn.sessionId);
+  assert.match(JSON.stringify(model.requests.at(-1)!.body), 'The user undid');
+});
+
+test('a file that a command merely stopped ignoring is not deleted', async () => {
+  const { scratch, editor, turn } = await agentTurn([run('rm .gitignore')], {
+    files: { '.gitignore': 'data/\n', 'data/precious': 'x' },
+  });
+  assert.equal((await editor.request('llma/session/undo', { sessionId: turn.sessionId })).restored, [
+    '.gitignore',
+  ]);
+  assert.ok(scratch.exists('data/precious'));
+});
+
+test("reverting around the user's edits never loses a line of theirs", () => {
+  const fates = fc.array(fc.constantFrom('same', 'same', 'agent', 'user', 'agent-adds', 'user-adds'), {
+    minLength: 1,
+    maxLength: 10,
+  });
+  let merged = 0;
+  const property = fc.property(fates, (lines) => {
+    const textWith = (...who: string[]) =>
+      lines
+        .map(
+          (fate, index) =>
+            (who.includes(fate) ? `${fate} ${index}\n` : `${index}\n`) +
+            (who.includes(fate.slice(0, -5)) ? `${fate} ${index}\n` : ''),
+        )
+        .join('');
+    const current = textWith('agent', 'user');
+    const edits = revertAround(textWith(), textWith('agent'), current);
+    if (!edits) return;
+    merged++;
+    assert.is(applyEdits(current, edits), textWith('user'));
+  });
+  fc.assert(property, { seed: 3, numRuns: 500 });
+  assert.ok(merged > 400);
+});
