@@ -45,7 +45,7 @@ export async function loadDefinitions(workspace: Workspace, kind: 'skills' | 'ag
   const definitions: Definitions = { found: [], problems: [] };
   for (const home of HOMES) {
     const folder = `${home}/${kind}`;
-    for (const entry of (await readdir(join(workspace.root, folder)).catch(() => [])).sort()) {
+    for (const entry of (await readdir(join(workspace.root, folder)).catch((): string[] => [])).sort()) {
       const isFile = /\.md$/i.test(entry);
       if (entry.startsWith('.') || (!isFile && kind === 'agents')) continue;
       const file = isFile ? `${folder}/${entry}` : `${folder}/${entry}/SKILL.md`;
