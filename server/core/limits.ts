@@ -30,6 +30,19 @@ export const LIMITS = {
   fetchSeconds: { value: 30, bounds: 'Seconds for one `web_fetch`, redirects included' },
   searchMatches: { value: 200, bounds: 'Matches shown for one search' },
   delegationDepth: { value: 2, bounds: 'Levels of agents below the main one' },
+  workflowNodes: { value: 100, bounds: 'Nodes in a workflow, and roles in an `@orchestrate` chain' },
+  handoverChars: {
+    value: 60_000,
+    bounds: "Characters of one node's output or diff that another node is given",
+  },
+  snapshotBytes: {
+    value: 4096 * MIB,
+    bounds: "Bytes of a project's files that a workflow takes into its base",
+  },
+  runnerLineBytes: {
+    value: 16 * MIB,
+    bounds: 'Bytes in one event from an agent CLI; a longer one is passed over',
+  },
   checkpointBytes: {
     value: 1024 * MIB,
     bounds: 'Bytes of a workspace that are copied so that commands can be undone',

@@ -6,6 +6,7 @@ import { historyMethods } from './history.ts';
 import type { Method } from './method.ts';
 import { sessionMethods } from './sessions.ts';
 import { reviewMethods } from './review.ts';
+import { workflowMethods } from './workflow.ts';
 
 /** Every extension, under its heading in `protocol-extensions.md`. */
 export const METHODS_BY_TOPIC: Record<string, Record<string, Method>> = {
@@ -16,4 +17,5 @@ export const METHODS_BY_TOPIC: Record<string, Record<string, Method>> = {
   Chat: chatMethods,
   History: historyMethods,
   Agent: agentMethods,
+  Workflows: workflowMethods,
 };

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { approvalAnswer, approvalRequest, question } from '../approval.ts';
 import { usage } from '../usage.ts';
+import { runStatus } from '../workflow.ts';
 
 const criterion = z.object({ id: z.string(), text: z.string() });
 
@@ -54,6 +55,8 @@ export const agentEvents = [
       title: z.string(),
       parentId: z.string().optional().describe('The worker that started this one'),
       status: z.enum(['waiting', 'running', 'done', 'error', 'cancelled', 'limit', 'skipped']),
+      node: z.string().optional().describe('The workflow node that it works for'),
+      progress: z.string().optional().describe('What a running worker is doing'),
       steps: z.number().optional(),
       usage: usage.optional(),
       answer: z.string().optional(),
@@ -62,6 +65,16 @@ export const agentEvents = [
     .describe(
       'The state of the worker `workerId`; each replaces the one before. Its steps and text are the other events with that id.',
     ),
+  z
+    .object({
+      type: z.literal('run'),
+      name: z.string().describe('The workflow, or `@orchestrate:MODE`'),
+      runId: z.string().optional().describe('Of a workflow'),
+      status: runStatus.describe('`waiting` is at a gate'),
+      finished: z.number().describe('Nodes or roles so far'),
+      total: z.number(),
+    })
+    .describe('The progress of a workflow or of `@orchestrate`; each replaces the one before.'),
   z
     .object({
       type: z.literal('plan'),
