@@ -3,6 +3,8 @@ import type { Environment } from '../config/environment.ts';
 /** How a setup step talks to the user, in a terminal or in an editor. */
 export interface SetupUi {
   say(line: string): void;
+  /** Shows a unified diff. Without it, `say` does. */
+  diff?(diff: string): void;
   confirm(question: string): Promise<boolean>;
   progress(label: string, totalBytes: number): Progress;
 }
