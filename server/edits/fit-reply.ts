@@ -1,3 +1,4 @@
+import { UserError } from '../core/errors.ts';
 import { indentOf, lineEndAt, lineStartAt, type Span } from '../core/text.ts';
 import { withoutSpacing } from './find-lines.ts';
 import { commonIndent, indentUnit } from './indentation.ts';
@@ -41,7 +42,6 @@ export function slotAt(text: string, span: Span): Slot {
 export function fillSlot(slot: Slot, code: string, keepIndentation: boolean): string {
   const { before, selected, after } = slot;
   const startsLine = before === '' || before.endsWith('\n');
-  if (!code.trim()) return before + (startsLine ? after.replace(/^[ \t]*\n/, '') : after);
   const lines = withoutEcho(
     slot,
     code
@@ -49,6 +49,9 @@ export function fillSlot(slot: Slot, code: string, keepIndentation: boolean): st
       .trimEnd()
       .split('\n'),
   );
+  if (!selected && !lines.join('').trim())
+    throw new UserError('The model wrote no new code, so nothing was changed.');
+  if (!code.trim()) return before + (startsLine ? after.replace(/^[ \t]*\n/, '') : after);
   const lead = before.slice(lineStartAt(before, before.length));
   const original = `${slot.indent ?? lead}${selected || 'x'}`.split('\n');
   const nearby = [

@@ -105,6 +105,7 @@ test('Markdown keeps its own fences, however the reply is wrapped', () => {
 
 test('a reply with no code, or with code left out, is refused', () => {
   assert.throws(() => rewritten('«x = 1»', ' \n'), /empty reply/);
+  assert.throws(() => rewritten('import os\n‸', 'import os'), /no new code/);
   assert.throws(() => rewritten('«x = 1»', "I'm sorry, I can't do that."), /sent no code.*I'm sorry/);
   assert.throws(() => rewritten('«x = 1»', 'The code is already as short as it can be.'), /sent no code/);
   assert.throws(() => rewritten(`«${'a()\n'.repeat(300)}»`, 'a()\n# rest unchanged'), /left code out/);
