@@ -65,7 +65,7 @@ export class CompletionActivity {
   }
 
   /** Once for each model, not once for each start of the editor. */
-  sayBilled({ id }: Model): void {
+  sayBilled({ id, settings }: Model): void {
     if (this.#billed.has(id)) return;
     this.#billed.add(id);
     const path = join(this.shared.environment.dataDir, 'completion-notices.json');
@@ -78,9 +78,10 @@ export class CompletionActivity {
     } catch (error) {
       log(error);
     }
+    const orAskLess = settings.autocomplete.manualOnly ? '' : ', or autocomplete.manualOnly to true';
     this.shared.host.notify(
       'info',
-      `Completions from ${id} are billed as you type. Set autocomplete.model to a cheaper or local model, or autocomplete.manualOnly to true.`,
+      `Completions from ${id} are billed. Set autocomplete.model to a cheaper or local model${orAskLess}.`,
     );
   }
 

@@ -2,6 +2,7 @@ import { Counts } from '../completion/counts.ts';
 import { CompletionEngine, type CompletionQuery } from '../completion/engine.ts';
 import type { NamedEdit } from '../completion/next-edit-formats.ts';
 import { smallestEdit } from '../context/edit-history.ts';
+import { isGitIgnored } from '../context/git-ignored.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { OpenBuffer } from '../core/host.ts';
 import type { Settings } from '../core/settings/index.ts';
@@ -182,7 +183,7 @@ export class Completions {
         const name = settings.autocomplete.model;
         asked = await this.projects.models.resolve({ settings, name, purpose: 'completion', signal });
         this.#activity.model = asked.id;
-        if (trigger === 'automatic' && asked.isPaid) this.#activity.sayBilled(asked);
+        if (asked.isPaid && this.#pending.has('completion')) this.#activity.sayBilled(asked);
         return asked;
       },
     };
@@ -248,6 +249,7 @@ export class Completions {
         const file = files.find(({ path }) => path === edit.path);
         return file ? { ...edit, name: project.workspace.textOf(file).name } : [];
       })
+      .filter(({ path, name }) => path === buffer.path || !isGitIgnored(project.root, name))
       .slice(-EDITS_FOR_PREDICTION);
   }
 

@@ -10,7 +10,7 @@ import type { Model } from '../model/model.ts';
 import { Flight } from './flight.ts';
 import { Origin, type Place } from './origin.ts';
 import { Rhythm } from './rhythm.ts';
-import { siteOf } from './site.ts';
+import { openedUp, siteOf } from './site.ts';
 import { WINDOW_SIZES, type Window, windowAt } from './window.ts';
 
 export interface CompletionQuery extends Place {
@@ -133,7 +133,8 @@ export class CompletionEngine {
     const { prefix, suffix } = this.#window(model, query);
     const { singleLine } = settings.autocomplete;
     const site = siteOf({ prefix, suffix }, { markdown: isMarkdown(name, languageId), singleLine });
-    const request: FillRequest = { name, snippets, prefix, suffix, maxTokens: MAX_TOKENS[site.extent] };
+    const maxTokens = MAX_TOKENS[(openedUp(site) ?? site).extent];
+    const request: FillRequest = { name, snippets, prefix, suffix, maxTokens };
     const origin = new Origin(query);
     const flight = new Flight(origin, site, lineEndingOf(query.text), (listener) =>
       this.#routes.fill(model, request, listener),

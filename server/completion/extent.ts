@@ -14,6 +14,7 @@ export function wholeLineCount(lines: string[], site: Site, blind: boolean): num
   const placed = lines.map((line, index) => (index === 0 ? site.before + line : line));
   const first = lines.findIndex((line) => line.trim());
   if (site.after.trim()) return lines.length > 0 ? 1 : undefined;
+  if (site.singleLine && lines.length > 0 && first !== 0) return 0;
   if (first === -1) return lines.length > 3 ? 0 : undefined;
   const head = placed[first] ?? '';
   const startsLine = first > 0 || !site.before.trim();

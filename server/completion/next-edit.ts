@@ -56,7 +56,12 @@ export async function predictNextEdit(
   const lost = changes.reduce((sum, change) => sum + change.end - change.start - change.text.length, 0);
   if (lost > current.length / 2) return undefined;
   const cursorLine = lineStartAt(text, offset);
+  // Lines lost or gained at an edge are the model starting late or running on, not an edit.
+  const isSlip = ({ start, end, text: fresh }: TextEdit): boolean =>
+    (start === 0 || end === current.length) &&
+    splitLines(fresh).length !== splitLines(current.slice(start, end)).length;
   const next = changes
+    .filter((change) => !isSlip(change))
     .map((change) => ({ ...change, start: change.start + region.start, end: change.end + region.start }))
     .flatMap((change) => lineByLine(change, text))
     .find((change) => (cursorLine < change.start || cursorLine >= change.end) && isNews(change, query));
@@ -67,15 +72,22 @@ export async function predictNextEdit(
 function followUpOffset({ path, text, offset, edits }: NextEditQuery): number | undefined {
   const from = Math.max(0, offset - SEARCH_CHARS);
   const edited = edits.filter((edit) => edit.path === path);
-  const words = [...text.slice(from, offset + SEARCH_CHARS).matchAll(WORD)];
-  for (const clue of edits.toReversed().flatMap(cluesIn)) {
-    const uses = words
-      .flatMap((word) => (word[0] === clue ? word.index + from : []))
+  const nearby = text.slice(from, offset + SEARCH_CHARS);
+  for (const clue of new Set(edits.toReversed().flatMap(cluesIn))) {
+    const uses = usesOf(clue, nearby)
+      .map((at) => at + from)
       .filter((at) => !edited.some(({ start, after }) => at >= start && at <= start + after.length));
     const use = uses.find((at) => at > offset) ?? uses.at(-1);
     if (use !== undefined) return use;
   }
   return undefined;
+}
+
+function usesOf(word: string, text: string): number[] {
+  const uses: number[] = [];
+  for (let at = text.indexOf(word); at !== -1; at = text.indexOf(word, at + word.length))
+    if (!/[\p{L}\p{N}_$]/u.test(text.charAt(at - 1) + text.charAt(at + word.length))) uses.push(at);
+  return uses;
 }
 
 function cluesIn({ before, after }: RecentEdit): string[] {

@@ -22,7 +22,7 @@ export function withoutEcho(
       const echo = lines.slice(first).join('\n').trimStart();
       if (!/\w/.test(echo)) break;
       if (reply.startsWith(echo + before.trimEnd())) return joined(reply.slice(echo.length), site, fromChat);
-      if (growing && fromChat && echo.startsWith(reply)) return undefined;
+      if (growing && (echo + before).startsWith(reply)) return undefined;
     }
   }
   return joined(text, site, fromChat);
@@ -56,7 +56,7 @@ function echoedTails(before: string, fromChat: boolean): string[] {
   return tails.filter((candidate) => typeof candidate === 'string');
 }
 
-function indentedOnce(text: string, { before, above }: Site, fromChat: boolean): string {
+function indentedOnce(text: string, { before, above, below }: Site, fromChat: boolean): string {
   const indent = indentOf(text);
   const isTooShallow = opensBlock(above) && depthOf(before) <= depthOf(above);
   if (isTooShallow && depthOf(indent) <= depthOf(before)) return text;
@@ -65,7 +65,10 @@ function indentedOnce(text: string, { before, above }: Site, fromChat: boolean):
   // A chat model often writes the block as if it stood at the left margin.
   const [first = '', ...others] = text.split('\n');
   const second = others.find((line) => line.trim()) ?? '';
-  const atMargin = depthOf(second) < depthOf(before) + Number(opensBlock(first));
+  const leavesBlock = !opensBlock(first) && (second === below[0] || /^\s*return\b/.test(first));
+  const closesOuter = balanceOf(`${first}\n${second}`).stray > 0;
+  const atMargin =
+    !leavesBlock && !closesOuter && depthOf(second) < depthOf(before) + Number(opensBlock(first));
   return atMargin ? text.replace(/\n(?=.)/g, `\n${before}`) : text;
 }
 

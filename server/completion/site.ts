@@ -12,6 +12,8 @@ export interface Site {
   /** The lines below that are not blank. */
   below: string[];
   markdown: boolean;
+  /** The suggestion may not even start with a line break. */
+  singleLine: boolean;
   /**
    * - `line`: to the end of the line
    * - `statement`: one line, or the whole block if that line opens one
@@ -34,7 +36,14 @@ export function siteOf(
   if (singleLine || after.trim()) extent = 'line';
   else if (before.trim()) extent = opensBlock(before) ? 'block' : 'line';
   else if (opensBlock(above) || /("""|''')$/.test(above) || (markdown && !below.length)) extent = 'block';
-  return { prefix, suffix, before, after, above, below, markdown, extent };
+  return { prefix, suffix, before, after, above, below, markdown, singleLine, extent };
+}
+
+/** For a cursor between braces that the editor paired: the same place with the closing one on a line of its own. */
+export function openedUp(site: Site): Site | undefined {
+  const { before, after, below, singleLine } = site;
+  if (singleLine || !before.endsWith('{') || !after.startsWith('}')) return undefined;
+  return { ...site, after: '', below: [indentOf(before) + after, ...below], extent: 'block' };
 }
 
 export function opensBlock(line: string): boolean {

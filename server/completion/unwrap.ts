@@ -1,3 +1,4 @@
+import { balanceOf } from './brackets.ts';
 import type { Site } from './site.ts';
 
 /** What a model has said so far. */
@@ -8,13 +9,15 @@ export interface Draft {
 }
 
 const CONTROL_TOKEN =
-  /<\|[a-z_]+\|>|<｜[^｜\n]+｜>|<\/?(?:fim_[a-z]+|file_sep|repo_name|end_of_turn|eos|CURSOR)>| ?<(?:EOT|MID|SUF)>|\[(?:PREFIX|SUFFIX|MIDDLE)\]/g;
+  /<\|[a-z_]+\|>|<｜[^｜\n]+｜>|<\/?(?:fim_[a-z]+|file_sep|repo_name|end_of_turn|eos|CURSOR)>| ?<(?:EOT|MID|SUF)>|\[(?:PREFIX|SUFFIX|MIDDLE)\]|(?<!<s>.*)<\/s>/g;
 const OPENING_TOKEN = /^(<\|fim_middle\|>|<fim_middle>|<CURSOR>)/;
 const PREAMBLE =
-  /^\s*(Sure|Certainly|Of course|Okay|Here(’s|'s| is| are)|The (missing|completed?|code|text))\b[ ,!]/;
+  /^\s*(Sure|Certainly|Of course|Okay|Here(’s|'s| is| are)|The (missing|completed?|code|text)|I(’m|'m| am) sorry|I can(no|’|')t)\b[ ,!]/;
+/** Prose, which is a preamble only if a fence follows: in a docstring it is the answer. */
+const SENTENCE = /^\s*[A-Z][a-z'’]*(,? [\w'’`]+){3}/;
 
 /** Takes the code out of reasoning, prose, a fence and control tokens. Undefined while it has not begun. */
-export function unwrap(reply: string, site: Site, fromChat: boolean): Draft | undefined {
+export function unwrap(reply: string, site: Site, fromChat: boolean, growing: boolean): Draft | undefined {
   let text = reply.replaceAll('\r\n', '\n');
   const isOwn = (token: string): boolean => site.prefix.includes(token) || site.suffix.includes(token);
   if (/^\s*<think>/.test(text) || (fromChat && text.includes('</think>') && !isOwn('think>'))) {
@@ -24,14 +27,20 @@ export function unwrap(reply: string, site: Site, fromChat: boolean): Draft | un
   // A chat model that repeats the prompt's line repeats the mark in it.
   if (fromChat && !isOwn('<CURSOR>')) text = text.replace('<CURSOR>', '');
   text = text.replace(OPENING_TOKEN, '');
-  const token = [...text.matchAll(CONTROL_TOKEN)].find(([found]) => !isOwn(found.trim()));
+  const token = [...text.matchAll(CONTROL_TOKEN)].find(
+    ([found]) => !isOwn(found === '</s>' ? '<s>' : found.trim()),
+  );
   const draft = { text: text.slice(0, token?.index), closed: token !== undefined };
-  if (fromChat && !site.markdown && PREAMBLE.test(text) && !/^\s*(#|\/\/|\*|--)/.test(site.before)) {
+  if (fromChat && !takesProse(site) && (PREAMBLE.test(text) || SENTENCE.test(text))) {
     const fence = draft.text.search(/^```/m);
-    if (fence === -1) return undefined;
-    draft.text = draft.text.slice(fence);
+    if (fence === -1 && (growing || PREAMBLE.test(text))) return undefined;
+    draft.text = draft.text.slice(Math.max(fence, 0));
   }
   return unfenced(draft, site, fromChat);
+}
+
+function takesProse({ markdown, before }: Site): boolean {
+  return markdown || /^\s*(#|\/[/*]|\*|--)/.test(before) || balanceOf(before).inString;
 }
 
 function unfenced(draft: Draft, site: Site, fromChat: boolean): Draft | undefined {

@@ -13,7 +13,7 @@ const CONTAINER =
   /^(?:class|interface|type|enum|struct|union|trait|record|object|module|const|let|var|val|#define|impl(?:<[^>]*>)?(?: \S+ for)?)\s+([\w$]+)/;
 const ASSIGNED = /^(?:(?:module\.)?exports\.|M\.)?([A-Za-z_]\w*)\s*(?::[^=]+)?=[^=]/;
 const C_FUNCTION = /^[A-Za-z_][\w:<>,*& ]*[ *&](\w+)\(/;
-const NOT_A_MEMBER = /^\s*(private\b|#|_(?!_init__)|\/[/*]|\*|--|@|"""|'''|[)\]}]|end\b)/;
+const NOT_A_MEMBER = /^\s*(private\b|#|((async )?def )?_(?!_init__)|\/[/*]|\*|--|@|"""|'''|[)\]}]|end\b)/;
 const MAX_LINES = 20_000;
 const MAX_LINE_CHARS = 160;
 const MAX_MEMBERS = 24;

@@ -7,6 +7,7 @@ import type { Snippet } from '../model/fill-prompts.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type Declaration, declarationsIn } from './declarations.ts';
 import type { RecentEdit } from './edit-history.ts';
+import { isGitIgnored } from './git-ignored.ts';
 import { type Import, importsOf } from './imports.ts';
 
 export interface SnippetQuery {
@@ -45,6 +46,7 @@ export async function gatherSnippets(workspace: Workspace, query: SnippetQuery):
     .sort((a, b) => Number(!editIn(a)) - Number(!editIn(b)))
     .map((other) => ({ name: workspace.textOf(other).name, other }))
     .filter((file) => editIn(file.other) || !byFile.has(file.name))
+    .filter((file) => !isGitIgnored(workspace.root, file.name))
     .slice(0, OPEN_FILES)
     .map((file) => ({ name: file.name, text: excerptOf(file.other.text, editIn(file.other)) }))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -61,7 +63,7 @@ async function declarationsOf(
   const found = candidates.find((name) => !name.startsWith('..') && existsSync(join(workspace.root, name)));
   // A file that is secret, binary or too large is simply not quoted.
   const file = found && (await workspace.readExisting(join(workspace.root, found)).catch(() => undefined));
-  if (!file || !found) return [];
+  if (!file || !found || isGitIgnored(workspace.root, file.name)) return [];
   await yieldToKeys();
   const all = declarationsIn(file.text).map((declaration) => ({ ...declaration, file: file.name }));
   if (names.length === 0) return all.filter(({ name }) => !name.startsWith('_'));

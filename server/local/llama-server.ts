@@ -19,7 +19,8 @@ export const llamaProps = z.object({ default_generation_settings: z.object({ n_c
  */
 const LAYOUTS: Record<ServerSpec['role'], { slots: number; batch: number }> = {
   chat: { slots: 1, batch: 2048 },
-  completion: { slots: 1, batch: 1024 },
+  // `/infill` keeps only ¾ of a batch of the prefix. A window that it clipped would slide, and miss the cache.
+  completion: { slots: 1, batch: 2048 },
   both: { slots: 2, batch: 512 },
 };
 
