@@ -1,5 +1,5 @@
 // Makes each edit of edit-cases.ts with a real model, through the server's own services.
-// Usage: npm run bench:edits:model -- BASE_URL [MODEL]. VERBOSE=1 prints each diff.
+// Usage: npm run bench:edits:model -- BASE_URL [MODEL]. VERBOSE=1 prints each diff; CASES=11-20 makes only those.
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -25,8 +25,10 @@ writeFileSync(
   JSON.stringify({ providers: { bench: provider }, retry: { requestTimeout: 600 } }),
 );
 
+const [first = 1, last = EDIT_CASES.length] = process.env.CASES?.split('-').map(Number) ?? [];
+const cases = EDIT_CASES.slice(first - 1, last);
 const counts = { done: 0, clean: 0, broken: 0, refused: 0 };
-for (const [index, each] of EDIT_CASES.entries()) {
+for (const [index, each] of cases.entries()) {
   const { verdict, detail } = await attempt(each, join(home, String(index)));
   counts[verdict]++;
   console.log(`${verdict.padEnd(8)}${each.name}: ${each.instruction ?? each.action}`);
@@ -34,7 +36,7 @@ for (const [index, each] of EDIT_CASES.entries()) {
 }
 rmSync(home, { recursive: true });
 console.log(
-  `Of ${EDIT_CASES.length}: ${counts.done + counts.clean} applied cleanly, of which ${counts.done} did what was asked; ${counts.broken} broke the file; ${counts.refused} were refused.`,
+  `Of ${cases.length}: ${counts.done + counts.clean} applied cleanly, of which ${counts.done} did what was asked; ${counts.broken} broke the file; ${counts.refused} were refused.`,
 );
 
 async function attempt(

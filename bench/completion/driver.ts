@@ -1,0 +1,141 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import {
+  createMessageConnection,
+  type MessageConnection,
+  StreamMessageReader,
+  StreamMessageWriter,
+} from 'vscode-jsonrpc/node';
+
+export const REPOSITORY = fileURLToPath(new URL('../..', import.meta.url));
+export const LLMA = [join(REPOSITORY, 'bin', 'llma.js'), '--stdio'];
+
+const ANSWER_TIMEOUT_MS = 300_000;
+
+/** A folder that is removed when the benchmark ends. */
+export function scratchFolder(files: Record<string, string> = {}): string {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'llma-bench-')));
+  process
+    .setMaxListeners(0)
+    .on('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
+}
+
+/** A home in which llma has one provider. */
+export function llmaHome(baseUrl: string, autocomplete: object = {}, extraBody: object = {}): string {
+  const settings = {
+    providers: { bench: { baseUrl, models: ['bench'], extraBody } },
+    autocomplete,
+    retry: { requestTimeout: 300 },
+  };
+  return scratchFolder({ '.config/llma/config.json': JSON.stringify(settings) });
+}
+
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+}
+
+/** Plays an editor with one open document against any language server. */
+export class Driver {
+  readonly child: ChildProcessWithoutNullStreams;
+  readonly #connection: MessageConnection;
+  #uri = '';
+  #version = 0;
+  #position = { line: 0, character: 0 };
+
+  constructor(
+    args: string[],
+    home: string,
+    private readonly root: string,
+  ) {
+    const env = {
+      PATH: process.env.PATH,
+      HOME: home,
+      USERPROFILE: home,
+      XDG_CONFIG_HOME: join(home, '.config'),
+    };
+    this.child = spawn(process.execPath, args, {
+      cwd: root,
+      env: { ...env, XDG_DATA_HOME: join(home, 'data') },
+    });
+    this.child.stderr.resume();
+    this.child.stdin.on('error', () => undefined);
+    process.on('exit', () => this.stop());
+    this.#connection = createMessageConnection(
+      new StreamMessageReader(this.child.stdout),
+      new StreamMessageWriter(this.child.stdin),
+    );
+    this.#connection.onRequest(() => null);
+    this.#connection.onNotification('window/showMessage', ({ message }) => console.error(message));
+    this.#connection.listen();
+  }
+
+  async initialize(): Promise<this> {
+    const rootUri = pathToFileURL(this.root).href;
+    await this.#connection.sendRequest('initialize', {
+      processId: process.pid,
+      rootUri,
+      workspaceFolders: [{ uri: rootUri, name: 'bench' }],
+      capabilities: { textDocument: { synchronization: {}, inlineCompletion: {} } },
+    });
+    await this.#connection.sendNotification('initialized', {});
+    return this;
+  }
+
+  /** Closes the document before. The cursor stands between `prefix` and `suffix`. */
+  async open(name: string, languageId: string, prefix: string, suffix: string): Promise<void> {
+    if (this.#uri)
+      await this.#connection.sendNotification('textDocument/didClose', { textDocument: { uri: this.#uri } });
+    this.#uri = pathToFileURL(join(this.root, name)).href;
+    this.#position = { line: 0, character: 0 };
+    this.#advance(prefix);
+    await this.#connection.sendNotification('textDocument/didOpen', {
+      textDocument: { uri: this.#uri, languageId, version: ++this.#version, text: prefix + suffix },
+    });
+  }
+
+  async type(text: string): Promise<void> {
+    const range = { start: this.#position, end: this.#position };
+    this.#advance(text);
+    await this.#connection.sendNotification('textDocument/didChange', {
+      textDocument: { uri: this.#uri, version: ++this.#version },
+      contentChanges: [{ range, text }],
+    });
+  }
+
+  /** Types `keys` and asks. The time includes the change, as it does for a user. */
+  async complete(trigger: 'invoked' | 'automatic', keys = ''): Promise<{ text: string; ms: number }> {
+    const started = performance.now();
+    if (keys) await this.type(keys);
+    const timer = setTimeout(() => this.#connection.dispose(), ANSWER_TIMEOUT_MS);
+    const result = await this.#connection.sendRequest<{ items: { insertText: string }[] } | null>(
+      'textDocument/inlineCompletion',
+      {
+        textDocument: { uri: this.#uri },
+        position: this.#position,
+        context: { triggerKind: trigger === 'invoked' ? 1 : 2 },
+      },
+    );
+    clearTimeout(timer);
+    return { text: result?.items[0]?.insertText ?? '', ms: performance.now() - started };
+  }
+
+  stop(): void {
+    this.#connection.dispose();
+    this.child.kill('SIGKILL');
+  }
+
+  #advance(text: string): void {
+    const lines = text.split('\n');
+    const { line, character } = this.#position;
+    const last = lines.at(-1)?.length ?? 0;
+    this.#position = { line: line + lines.length - 1, character: lines.length > 1 ? last : character + last };
+  }
+}
