@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { Driver, LLMA, llmaHome, median, REPOSITORY, scratchFolder } from './completion/driver.ts';
+import { nextEdits } from './completion/next-edits.ts';
 import {
   crossFileTasks,
   humanEvalTasks,
@@ -12,7 +13,7 @@ import {
   wholeSources,
 } from './completion/tasks.ts';
 
-const USAGE = `Usage: npm run bench:completion:model -- typing|humaneval|cross-file --server URL [options]
+const USAGE = `Usage: npm run bench:completion:model -- typing|humaneval|cross-file|next-edit --server URL [options]
   --server URL   a llama-server with --metrics and a slot for each arm (-np 2)
   --data FILE    HumanEval-SingleLineInfilling.jsonl.gz, for humaneval
   --root FOLDER  the checkout that cases are cut from
@@ -46,6 +47,10 @@ const root = resolve(values.root);
 const countOr = (usual: number): number => Number(values.count ?? usual);
 
 if (server && positionals[0] === 'typing') await typing(await armsIn(root), countOr(40));
+else if (server && positionals[0] === 'next-edit')
+  console.log(
+    await nextEdits(await new Driver(LLMA, llmaHome(`${server}/v1`), scratchFolder()).initialize()),
+  );
 else if (server && positionals[0] === 'cross-file')
   await accuracy(await armsIn(root), sample(crossFileTasks(root), countOr(60)));
 else if (server && data && positionals[0] === 'humaneval') {

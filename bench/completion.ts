@@ -111,7 +111,7 @@ async function typeThrough(): Promise<void> {
     for (let key = 0; key < 30; key++) {
       await sleep(30);
       const { text, ms } = await driver.complete('automatic', SUGGESTION.charAt(key));
-      replies.push({ isRight: text.endsWith(SUGGESTION.slice(key + 1)), ms });
+      replies.push({ isRight: text === SUGGESTION.slice(key + 1), ms });
     }
     requests.push(model.prompts.length - asked);
     answers.push(replies.filter(({ isRight }) => isRight).length);

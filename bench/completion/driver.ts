@@ -9,6 +9,7 @@ import {
   StreamMessageReader,
   StreamMessageWriter,
 } from 'vscode-jsonrpc/node';
+import type { TextEdit } from 'vscode-languageserver/node';
 
 export const REPOSITORY = fileURLToPath(new URL('../..', import.meta.url));
 export const LLMA = [join(REPOSITORY, 'bin', 'llma.js'), '--stdio'];
@@ -101,8 +102,10 @@ export class Driver {
     });
   }
 
-  async type(text: string): Promise<void> {
-    const range = { start: this.#position, end: this.#position };
+  /** Types over the next `replaced` characters of the line. */
+  async type(text: string, replaced = 0): Promise<void> {
+    const start = this.#position;
+    const range = { start, end: { ...start, character: start.character + replaced } };
     this.#advance(text);
     await this.#connection.sendNotification('textDocument/didChange', {
       textDocument: { uri: this.#uri, version: ++this.#version },
@@ -125,6 +128,11 @@ export class Driver {
     );
     clearTimeout(timer);
     return { text: result?.items[0]?.insertText ?? '', ms: performance.now() - started };
+  }
+
+  async nextEdit(): Promise<TextEdit | undefined> {
+    const params = { textDocument: { uri: this.#uri }, position: this.#position };
+    return (await this.#connection.sendRequest<{ edits: TextEdit[] }>('llma/nextEdit', params)).edits[0];
   }
 
   stop(): void {

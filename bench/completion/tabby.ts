@@ -5,7 +5,7 @@ import { REPOSITORY, scratchFolder } from './driver.ts';
 
 const VERSION = '1.5.0';
 const FOLDER = join(REPOSITORY, '.cache', 'bench');
-const ENTRY = join(FOLDER, 'node_modules', 'tabby-agent', 'dist', 'node', 'index.js');
+const ENTRY = join(FOLDER, 'node_modules', 'tabby-agent', 'dist', 'cli.js');
 
 export const TABBY = [ENTRY, '--lsp', '--stdio'];
 

@@ -27,7 +27,8 @@ export class Origin {
   /** What was typed here since, and the closers that the editor added. Undefined if anything else nearby changed. */
   typedAt({ path, text, offset }: Place): { typed: string; closers: string } | undefined {
     if (path !== this.path || offset < this.offset || offset - this.offset > BEFORE_CHARS) return undefined;
-    if (!text.startsWith(this.#before, this.offset - this.#before.length)) return undefined;
+    // Far quicker than `startsWith`, which V8 runs a character at a time.
+    if (text.slice(this.offset - this.#before.length, this.offset) !== this.#before) return undefined;
     const closers = AUTO_CLOSED.exec(text.slice(offset, offset + 8))?.[0] ?? '';
     for (let length = 0; length <= closers.length; length++) {
       if (text.slice(offset + length, offset + length + AFTER_CHARS) === this.#after)

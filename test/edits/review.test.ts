@@ -35,7 +35,7 @@ function commitAll(scratch: Scratch) {
 }
 
 test('findings become diagnostics that move, clear and have a fix', async () => {
-  const { editor, model } = await startEditor({
+  const { editor, model, scratch } = await startEditor({
     extensions: false,
     files: { '.llma/agents/reviewer.md': 'Mind the house rules.' },
     replies: [REPLY, 'def run(text):\n    x = 12\n    check(text)\n    return eval(text)'],
@@ -58,6 +58,7 @@ test('findings become diagnostics that move, clear and have a fix', async () => 
   buffer.start = buffer.end = buffer.text.indexOf('eval');
   await editor.runAction(buffer, /Fix "eval runs/);
   await untilLines(editor, []);
+  assert.match((await scratch.llma(['history'])).stdout, /edit +done +a\.py[^]*review +done +.*a\.py/);
   assert.match(buffer.text, 'check(text)\n    return eval');
   assert.match(model.requests[1].body.messages.at(-1).content, 'Check the text.');
 });

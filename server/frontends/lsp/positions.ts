@@ -8,7 +8,7 @@ export class PositionedText {
   constructor(
     readonly text: string,
     readonly encoding: PositionEncoding,
-    private readonly lineStarts: readonly number[] = [0, ...lineStartsIn(text, 0, text.length)],
+    private readonly lineStarts: Int32Array = Int32Array.from([0].concat(lineStartsIn(text, 0, text.length))),
   ) {}
 
   /** A position past the end of its line, or of the text, is clamped. */
@@ -58,9 +58,15 @@ export class PositionedText {
     const shift = text.length - this.text.length;
     // From one unit earlier, since the edit may join a CR to an LF.
     const from = Math.max(0, start - 1);
-    const kept = this.lineStarts.slice(0, this.#lineAt(from) + 1);
-    const moved = this.lineStarts.slice(this.#lineAt(end) + 1).map((lineStart) => lineStart + shift);
-    return new PositionedText(text, this.encoding, kept.concat(lineStartsIn(text, from, end + shift), moved));
+    const kept = this.lineStarts.subarray(0, this.#lineAt(from) + 1);
+    const fresh = lineStartsIn(text, from, end + shift);
+    const moved = this.lineStarts.subarray(this.#lineAt(end) + 1);
+    const starts = new Int32Array(kept.length + fresh.length + moved.length);
+    starts.set(kept);
+    starts.set(fresh, kept.length);
+    const firstMoved = kept.length + fresh.length;
+    for (let line = 0; line < moved.length; line++) starts[firstMoved + line] = (moved[line] ?? 0) + shift;
+    return new PositionedText(text, this.encoding, starts);
   }
 
   #lineAt(offset: number): number {
