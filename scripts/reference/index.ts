@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LIMITS } from '../../server/core/limits.ts';
+import { workflow } from '../../server/core/workflow.ts';
 import { lintConfig } from '../lint-config.ts';
 import { commandTable, eventTable, methodTables } from './protocol.ts';
-import { table } from './schema-text.ts';
+import { jsonSchemaOf, table } from './schema-text.ts';
 import { settingsJsonSchema, settingsTable } from './settings.ts';
+import { nodeTable } from './workflow.ts';
 
 /** What each generated file should hold, by its path under `root`. */
 export function generatedFiles(root: string): Record<string, string> {
@@ -16,6 +18,8 @@ export function generatedFiles(root: string): Record<string, string> {
     '.oxlintrc.json': `${JSON.stringify(lintConfig(), null, 2)}\n`,
     'docs/settings.schema.json': settingsJsonSchema(),
     ...page('docs/settings.md', { settings: settingsTable() }),
+    'docs/workflow.schema.json': `${JSON.stringify(jsonSchemaOf(workflow), null, 2)}\n`,
+    ...page('docs/workflows.md', { nodes: nodeTable() }),
     ...page('docs/limits.md', { limits: table(['What', 'Limit'], limits) }),
     ...page('protocol-extensions.md', {
       methods: methodTables(),

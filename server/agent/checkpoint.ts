@@ -69,6 +69,13 @@ export class Checkpoint implements ChangeTracker {
     });
   }
 
+  /** For changes that were made on disk, not as text. */
+  record(changes: readonly DiskChange[]): void {
+    for (const change of changes) this.store.append(this.journal.turnId, { by: 'command', ...change });
+    if (changes.length > 0)
+      this.journal.record({ type: 'changes', by: 'command', paths: changes.map(({ path }) => path) });
+  }
+
   close(): Promise<void> {
     return this.#oneAtATime.run(async () => this.#dropBaseline());
   }

@@ -5,8 +5,18 @@ import { totalUsage } from '../core/usage.ts';
 import type { RightsLimit } from '../policy/rights.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Approver } from './approver.ts';
-import type { ChangeTracker } from './checkpoint.ts';
+import type { Checkpoint } from './checkpoint.ts';
 import type { AgentOutcome } from './loop.ts';
+
+/** A copy of the project, whose changes reach it only through the patch gate. */
+export interface Worktree {
+  workspace: Workspace;
+  /** Outside the worktree; git needs to read it in the sandbox too. */
+  gitDir: string;
+  prepareForCommands(): Promise<void>;
+}
+
+type Images = EventOf<'user'>['images'];
 
 /** Who an agent is, and what it may do. */
 export interface Brief {
@@ -15,7 +25,7 @@ export interface Brief {
   limits?: RightsLimit[];
   model?: string;
   /** Work here instead of in the project. Edits there need no approval. */
-  worktree?: Workspace;
+  worktree?: Worktree;
   /** How many delegations lie above this agent. */
   depth?: number;
 }
@@ -26,11 +36,20 @@ export interface Crew {
   readonly journal: Journal;
   readonly workspace: Workspace;
   readonly approver: Approver;
-  readonly changes: ChangeTracker;
+  readonly changes: Checkpoint;
   /** The project's own roles. */
   readonly roles: readonly Definition[];
   /** Runs the one loop on what `journal` holds. */
   run(journal: Journal, brief: Brief, signal: AbortSignal): Promise<AgentOutcome>;
+  /** Runs a command that no model chose, as `run_terminal` would: through the policy. */
+  runCommand(
+    journal: Journal,
+    command: { command: string; timeout: number },
+    worktree: Worktree,
+    signal: AbortSignal,
+  ): Promise<Pick<EventOf<'tool-result'>, 'status' | 'text'>>;
+  /** Removes keys. */
+  redact(text: string): string;
 }
 
 export interface Worker {
@@ -38,24 +57,25 @@ export interface Worker {
   role: string;
   title: string;
   parentId?: string;
+  node?: string;
 }
 
-type WorkerState = Pick<EventOf<'worker'>, 'status' | 'answer' | 'error'>;
+type WorkerState = Pick<EventOf<'worker'>, 'status' | 'answer' | 'error' | 'progress'>;
 
 /** Runs one agent on a task, in a fresh context, as a node of the turn's worker tree. */
 export function runWorker(
   crew: Crew,
   worker: Worker,
-  brief: Brief & { task: string },
+  brief: Brief & { task: string; images?: Images },
   signal: AbortSignal,
 ): Promise<AgentOutcome> {
   return trackWorker(crew.journal, worker, signal, (journal) => {
-    tell(journal, brief.task);
+    tell(journal, brief.task, brief.images);
     return crew.run(journal, brief, signal);
   });
 }
 
-/** Reports the start and the end of `work`, whoever does it. */
+/** Reports the start, each step and the end of `work`, whoever does it. */
 export async function trackWorker(
   session: Journal,
   worker: Worker,
@@ -63,8 +83,14 @@ export async function trackWorker(
   work: (journal: Journal) => Promise<AgentOutcome>,
 ): Promise<AgentOutcome> {
   reportWorker(session, worker, { status: 'running' });
+  const journal = session.forWorker(worker.id);
+  const record: Journal['record'] = (body) => {
+    journal.record(body);
+    if (body.type === 'tool-start')
+      reportWorker(session, worker, { status: 'running', progress: body.title });
+  };
   try {
-    const outcome = await work(session.forWorker(worker.id));
+    const outcome = await work({ ...journal, record });
     reportWorker(session, worker, { status: outcome.status, answer: outcome.text });
     return outcome;
   } catch (error) {
@@ -86,14 +112,14 @@ export function reportWorker(session: Journal, { id, ...worker }: Worker, state:
 }
 
 /** An id that no worker of the session has had: `coder`, then `coder-2`. */
-export function newWorkerId(session: Journal, role: string): string {
-  const taken = new Set(session.allEvents().map(({ workerId }) => workerId));
+export function newWorkerId(session: Journal, role: string, reserved: readonly string[] = []): string {
+  const taken = new Set([...reserved, ...session.allEvents().map(({ workerId }) => workerId)]);
   let id = role;
   for (let count = 2; taken.has(id); count++) id = `${role}-${count}`;
   return id;
 }
 
 /** Adds a message for the model that the user did not type. */
-export function tell(journal: Journal, text: string): void {
-  journal.record({ type: 'user', text, mode: 'agent', origin: 'llma' });
+export function tell(journal: Journal, text: string, images?: Images): void {
+  journal.record({ type: 'user', text, mode: 'agent', origin: 'llma', images });
 }

@@ -32,6 +32,10 @@ const BUILT_IN = new Map<string, { access: Access; prompt: string }>([
 const WORKER_NOTE =
   "You work in the user's project; paths are relative to its root. Your last message is your report, so make it complete and brief. Answer in the language of the task.";
 
+export function instructionsFor(rolePrompt: string): string {
+  return `${rolePrompt}\n\n${WORKER_NOTE}`;
+}
+
 export function roleNames(projectRoles: readonly Definition[]): string[] {
   return [...new Set([...BUILT_IN.keys(), ...projectRoles.map(({ name }) => name)])];
 }
@@ -44,7 +48,7 @@ export function briefFor(
   const own = projectRoles.find(({ name }) => name === role);
   const builtIn = BUILT_IN.get(role);
   return {
-    instructions: `${own?.prompt ?? builtIn?.prompt ?? ''}\n\n${WORKER_NOTE}`,
+    instructions: instructionsFor(own?.prompt ?? builtIn?.prompt ?? ''),
     limits: [own ? { tools: own.tools } : { access: builtIn?.access }],
   };
 }

@@ -63,6 +63,7 @@ export class Chat {
       const earlier = retryPoint(journal.allEvents(), seq);
       const { workflow, attachments, context, images } = earlier;
       const [text, mode] = [changes.text ?? earlier.text, changes.mode ?? earlier.mode];
+      const orchestrate = changes.orchestrate ?? earlier.orchestrate;
       checkText(text);
       const withdrawnUsd = spentUsd(journal.allEvents().filter((event) => event.seq >= earlier.seq));
       journal.record({ type: 'rewind', from: earlier.seq, withdrawnUsd });
@@ -71,12 +72,13 @@ export class Chat {
         text,
         mode,
         workflow,
+        orchestrate,
         attachments,
         prompt: commandPrompt(text),
         context,
         images,
       });
-      const turn = { ...opening, request: { ...changes, text, mode, workflow } };
+      const turn = { ...opening, request: { ...changes, text, mode, workflow, orchestrate } };
       return this.#finish(turn, runMode(turn));
     });
   }
@@ -91,7 +93,10 @@ export class Chat {
     const project = sessionId
       ? this.sessions.projectOf(this.sessions.store.summary(sessionId))
       : folders[0] && this.projects.project();
-    return completeMessage(text, project ? project.workspace : undefined, environment, signal);
+    if (!project) return completeMessage(text, undefined, environment, signal);
+    return completeMessage(text, project.workspace, environment, signal, async () =>
+      new (await import('./workflows.ts')).Workflows(project).directives(),
+    );
   }
 
   async #inSession(

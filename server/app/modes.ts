@@ -4,6 +4,8 @@ import { planStateOf, runPlanMode } from '../agent/plan/plan-mode.ts';
 import { AGENT_PROMPT, ASK_PROMPT } from '../agent/prompts.ts';
 import type { Definition } from '../context/definitions.ts';
 import { invokedSkill, skillInstructions } from '../context/skills.ts';
+import { type Directive, directiveOf } from '../core/directive.ts';
+import { UserError } from '../core/errors.ts';
 import type { Journal } from '../core/events/index.ts';
 import { openConversation } from './open-conversation.ts';
 import type { Turn } from './turn.ts';
@@ -11,9 +13,15 @@ import type { Turn } from './turn.ts';
 /** Runs the turn in the mode that the user chose. */
 export async function runMode(turn: Turn): Promise<AgentOutcome> {
   const { request, project, journal } = turn;
+  // A Subagents switch that was left on means nothing in Ask mode, or in Plan mode, which has its own roles.
+  const directive = directiveOf(request.mode === 'agent' ? request : { ...request, orchestrate: undefined });
+  if (directive && request.mode === 'ask')
+    throw new UserError('Ask mode cannot change anything, so it starts no agents; switch to Agent mode.');
+  if (directive?.kind === 'orchestrate' && request.mode === 'plan')
+    throw new UserError('@orchestrate starts work without a plan; switch to Agent mode.');
   const skill = await invokedSkill(project.workspace, request.text);
   if (skill) tell(journal, skillInstructions(skill));
-  return request.mode === 'ask' ? ask(turn) : act(turn, skill);
+  return request.mode === 'ask' ? ask(turn) : act(turn, skill, directive);
 }
 
 async function ask(turn: Turn): Promise<AgentOutcome> {
@@ -30,7 +38,11 @@ async function ask(turn: Turn): Promise<AgentOutcome> {
   );
 }
 
-async function act(turn: Turn, skill: Definition | undefined): Promise<AgentOutcome> {
+async function act(
+  turn: Turn,
+  skill: Definition | undefined,
+  directive: Directive | undefined,
+): Promise<AgentOutcome> {
   const { request, project, journal, signal } = turn;
   const [{ TurnCrew }, { offerTrust }] = await Promise.all([import('./turn-crew.ts'), import('./trust.ts')]);
   const crew = await TurnCrew.assemble(turn);
@@ -42,6 +54,11 @@ async function act(turn: Turn, skill: Definition | undefined): Promise<AgentOutc
       model: request.model ?? settings.agent.model,
       limits: [{ tools: skill?.tools }],
     };
+    if (directive || journal.events().some(({ type }) => type === 'run')) {
+      const { pausedRun, runTeam } = await import('./team-work.ts');
+      const wanted = directive ?? (await pausedRun(turn));
+      if (wanted) return await runTeam(turn, crew, wanted, agent);
+    }
     // A plan that was waiting for its answer is asked about again, in Agent mode too.
     const followsPlan = request.mode === 'plan' || planStateOf(journal.events()).stage === 'approval';
     return await (followsPlan ? runPlanMode(crew, agent, signal) : crew.run(journal, agent, signal));

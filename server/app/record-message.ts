@@ -11,7 +11,7 @@ import type { Turn } from './turn.ts';
 /** Saves the user's message with what it attaches. When it cannot be sent, it is still saved, and this gives the reason. */
 export async function recordMessage(turn: Turn, projects: Projects): Promise<Error | undefined> {
   const { request, project, journal, signal } = turn;
-  const { text, mode, workflow } = request;
+  const { text, mode, workflow, orchestrate } = request;
   const attachments = new Attachments(project.workspace, projects.environment, signal);
   const refusal = await gather(turn, projects, attachments).catch(
     (error: unknown) => new UserError(messageOf(error)),
@@ -21,6 +21,7 @@ export async function recordMessage(turn: Turn, projects: Projects): Promise<Err
     text,
     mode,
     workflow,
+    orchestrate,
     prompt: commandPrompt(text),
     ...attachments.fields(),
   });

@@ -1,18 +1,20 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Approver } from '../agent/approver.ts';
 import { type ChangeTracker, Checkpoint } from '../agent/checkpoint.ts';
-import { type Brief, type Crew, newWorkerId, runWorker } from '../agent/crew.ts';
+import { type Brief, type Crew, newWorkerId, runWorker, type Worktree } from '../agent/crew.ts';
 import { type AgentOutcome, runAgent } from '../agent/loop.ts';
 import { briefFor, roleNames } from '../agent/roles.ts';
 import { type Definition, loadDefinitions } from '../context/definitions.ts';
-import { lazy } from '../core/async.ts';
+import { lazy, unlessAborted } from '../core/async.ts';
 import type { Journal } from '../core/events/index.ts';
 import { LIMITS } from '../core/limits.ts';
 import { oneLine } from '../core/text.ts';
 import { fullRights, narrowRights, type Rights, type RightsLimit } from '../policy/rights.ts';
 import { CheckpointStore } from '../session/checkpoint-store.ts';
 import { mcpTool } from '../tools/mcp-tool.ts';
-import type { StepContext } from '../tools/perform.ts';
+import type { StepContext, StepResult } from '../tools/perform.ts';
+import { runTerminal } from '../tools/run-tools.ts';
 import { askUser, delegateToAgent, loadSkill } from '../tools/talk-tools.ts';
 import type { Tool } from '../tools/tool.ts';
 import { PolicedToolbox } from '../tools/toolbox.ts';
@@ -67,11 +69,11 @@ export class TurnCrew implements Crew {
   async run(journal: Journal, brief: Brief, signal: AbortSignal): Promise<AgentOutcome> {
     const { project } = this.turn;
     const limits = [...(brief.limits ?? [])];
-    const context = this.stepContext(journal, { ...brief, limits });
+    const context = this.#stepContext(journal, { ...brief, limits });
     // MCP servers work on the project itself, which would break a worktree's isolation.
     const remote = context.rights().access === 'all' && !brief.worktree ? await this.#mcpTools() : [];
     const tools = [...WORKSPACE_TOOLS, ...this.#talkTools(journal, { ...brief, limits }), ...remote];
-    const toolbox = new PolicedToolbox(tools, context, (text) => project.shared.models.redact(text));
+    const toolbox = new PolicedToolbox(tools, context, (text) => this.redact(text));
     const offersSkills = toolbox.specs().some(({ name }) => name === 'load_skill');
     const conversation = await openConversation(this.turn, {
       journal,
@@ -82,11 +84,34 @@ export class TurnCrew implements Crew {
     return runAgent({ conversation, toolbox, maxIterations: project.settings().apply.maxIterations }, signal);
   }
 
-  stepContext(journal: Journal, { limits = [], worktree }: Omit<Brief, 'instructions'>): StepContext {
+  async runCommand(
+    journal: Journal,
+    command: object,
+    worktree: Worktree,
+    signal: AbortSignal,
+  ): Promise<StepResult> {
+    const toolbox = new PolicedToolbox([runTerminal], this.#stepContext(journal, { worktree }), (text) =>
+      this.redact(text),
+    );
+    const [text = ''] = await toolbox.run(
+      [{ id: randomUUID(), name: runTerminal.spec.name, arguments: JSON.stringify(command) }],
+      signal,
+    );
+    return {
+      status: journal.events().findLast((event) => event.type === 'tool-result')?.status ?? 'error',
+      text,
+    };
+  }
+
+  redact(text: string): string {
+    return this.turn.project.shared.models.redact(text);
+  }
+
+  #stepContext(journal: Journal, { limits = [], worktree }: Omit<Brief, 'instructions'>): StepContext {
     const { project, host, sessionFolder } = this.turn;
     return {
       journal,
-      workspace: worktree ?? this.workspace,
+      workspace: worktree?.workspace ?? this.workspace,
       changes: worktree ? untracked(worktree) : this.changes,
       isolated: worktree !== undefined,
       environment: project.shared.environment,
@@ -94,6 +119,7 @@ export class TurnCrew implements Crew {
       consents: this.#services.consents,
       unattended: host.unattended,
       sandbox: this.#services.sandbox,
+      sandboxReadable: worktree ? [worktree.gitDir] : [],
       sandboxHome: join(sessionFolder, 'sandbox'),
       settings: () => project.settings(),
       rights: (): Rights => limits.reduce(narrowRights, fullRights(project.settings().apply.allowedTools)),
@@ -114,7 +140,14 @@ export class TurnCrew implements Crew {
       const { status, text } = await runWorker(
         this,
         worker,
-        { ...brief, ...own, limits: [...brief.limits, ...own.limits], depth: depth + 1, task },
+        {
+          ...brief,
+          ...own,
+          limits: [...brief.limits, ...own.limits],
+          depth: depth + 1,
+          task,
+          images: undefined,
+        },
         signal,
       );
       return status === 'limit'
@@ -136,6 +169,9 @@ function skillList(skills: readonly Definition[]): string {
 }
 
 /** A worktree needs no undo: nothing in it reaches the project before the patch gate. */
-function untracked(worktree: Workspace): ChangeTracker {
-  return { write: (changeSet) => applyChangeSet(worktree, changeSet), watch: (work) => work() };
+function untracked(worktree: Worktree): ChangeTracker {
+  return {
+    write: (changeSet) => applyChangeSet(worktree.workspace, changeSet),
+    watch: (work, signal) => unlessAborted(worktree.prepareForCommands(), signal).then(work),
+  };
 }

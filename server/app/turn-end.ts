@@ -69,16 +69,16 @@ export function closeUnfinishedTurn(log: SessionLog, history: History): void {
 }
 
 function runOf(
-  { text, mode, workflow, orchestrate }: Omit<TurnRequest, 'sessionId'>,
+  { text, mode, workflow }: Omit<TurnRequest, 'sessionId'>,
   events: readonly SessionEvent[],
   endTime: number,
 ): Omit<Run, 'status'> {
   const time = events[0]?.time ?? endTime;
   const replies = events.filter((event) => event.type === 'reply');
-  const onlyAnswers = mode === 'ask' && !orchestrate && !/^\s*@orchestrate\b/.test(text);
+  const isWorkflow = workflow !== undefined || events.some((event) => event.type === 'run' && event.runId);
   return {
     time,
-    mode: workflow !== undefined ? 'workflow' : onlyAnswers ? 'chat' : 'agent',
+    mode: isWorkflow ? 'workflow' : mode === 'ask' ? 'chat' : 'agent',
     task: text,
     model: (replies.find((reply) => !reply.workerId) ?? replies[0])?.model,
     steps: events.filter(({ type }) => type === 'tool-result').length,

@@ -1,3 +1,4 @@
+import type { Orchestration } from '../core/directive.ts';
 import type { Mode } from '../core/events/chat.ts';
 import type { Journal } from '../core/events/index.ts';
 import type { Host, OpenBuffer } from '../core/host.ts';
@@ -16,7 +17,7 @@ export interface TurnRequest {
   mode: Mode;
   /** `MODEL` or `PROVIDER/MODEL`, instead of the configured one. */
   model?: string;
-  orchestrate?: 'sequential' | 'parallel' | 'pipeline';
+  orchestrate?: Orchestration;
   /** Runs this workflow, with `text` as its task. */
   workflow?: string;
   /** The path of the document in view, or false for none. By default, the last one touched. */

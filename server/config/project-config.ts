@@ -4,6 +4,7 @@ import { projectRuleOf } from '../core/settings/setting.ts';
 import type { Environment } from './environment.ts';
 import { type Entry, type Layer, parseLayer, readLayerFile } from './layer.ts';
 import { mergeEntries } from './merge.ts';
+import { multiAgentIdeFile, readMultiAgentIdeLayer } from './multi-agent-ide.ts';
 import { repositoryEditorFiles, repositorySetter } from './repository-editor-settings.ts';
 import { ProjectTrust } from './trust.ts';
 import { fileStamp } from './user-file.ts';
@@ -42,7 +43,12 @@ export class ProjectConfig {
   }
 
   current(): LoadedConfig {
-    const files = [this.environment.configFile, this.#llmaFile, this.#vscodeFile];
+    const files = [
+      this.environment.configFile,
+      multiAgentIdeFile(this.environment),
+      this.#llmaFile,
+      this.#vscodeFile,
+    ];
     const stamp = files.map(fileStamp).join() + this.trust.stamp;
     const editor = this.editorSettings();
     if (this.#cached?.stamp !== stamp || this.#cached.editor !== editor) {
@@ -57,16 +63,17 @@ export class ProjectConfig {
   }
 
   #load(editorSections: readonly unknown[]): LoadedConfig {
+    const inherited = readMultiAgentIdeLayer(multiAgentIdeFile(this.environment));
     const user = readLayerFile(this.environment.configFile);
     const editor = editorSections.map((section) => parseLayer(section, "The editor's settings"));
     const files = [readLayerFile(this.#llmaFile), readLayerFile(this.#vscodeFile, VSCODE_FILE_ALIASES)];
     const { own, fromRepository } = this.#splitByOrigin(editor);
-    const users = [...user.entries, ...own];
+    const users = [...inherited.entries, ...user.entries, ...own];
     const projects = [...fromRepository, ...files.flatMap((layer) => layer.entries)];
     const trustable = projects.filter(({ schema }) => projectRuleOf(schema) !== 'free');
     const trusted = trustable.length > 0 && this.trust.covers('settings', contentOf(trustable));
     const merged = trusted ? mergeEntries([...users, ...projects], []) : mergeEntries(users, projects);
-    const problems = [user, ...editor, ...files, merged].flatMap((source) => source.problems);
+    const problems = [inherited, user, ...editor, ...files, merged].flatMap((source) => source.problems);
     return {
       ...merged,
       trustable,

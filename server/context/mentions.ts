@@ -24,7 +24,7 @@ export function mentionsIn(text: string): Mention[] {
       if (word === 'diagnostics' || word === 'diff') return { kind: word };
       if (word === 'file') return { kind: 'open-file' };
       if (word === 'folder') return { kind: 'path', path: '.', ifAbsent: 'error' };
-      if (/^orchestrate(:|$)/.test(word)) return [];
+      if (/^((orchestrate|workflow)(:|$)|(resume|apply)$)/.test(word)) return [];
     }
     const [, path = word, from, to = from] = /^(.+):(\d+)(?:-(\d+))?$/.exec(word) ?? [];
     const lines = from ? { lines: { from: Number(from), to: Number(to) } } : {};
@@ -36,5 +36,7 @@ export function mentionsIn(text: string): Mention[] {
 /** How to write a mention of `path` so that `mentionsIn` reads it back. */
 export function mentionOf(path: string): string {
   const plain = /^[\p{L}\p{N}_./@+[\]-]*[\p{L}\p{N}_/\]]$/u.test(path);
-  return plain && !/^(diagnostics|diff|file|folder|orchestrate)$/.test(path) ? `@${path}` : `@"${path}"`;
+  return plain && !/^(diagnostics|diff|file|folder|orchestrate|workflow|resume|apply)$/.test(path)
+    ? `@${path}`
+    : `@"${path}"`;
 }

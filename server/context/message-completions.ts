@@ -27,9 +27,10 @@ const CONTEXT_MENTIONS = {
 };
 const ORCHESTRATIONS = {
   '@orchestrate': "Run the project's chain of roles",
-  '@orchestrate:sequential': 'Run the roles one after another',
+  '@orchestrate:sequential': "Run the roles in turn, each with the last one's result",
   '@orchestrate:parallel': 'Run the roles at the same time',
-  '@orchestrate:pipeline': "Give each role the previous one's result",
+  '@orchestrate:pipeline': 'Run the roles in turn, sharing every result',
+  '@workflow': 'Run the default workflow, in worktrees',
 };
 
 /** What may follow the `/` or `@` at the end of `text`, best first. */
@@ -38,6 +39,7 @@ export async function completeMessage(
   workspace: Workspace | undefined,
   environment: Environment,
   signal: AbortSignal,
+  directives: () => Promise<Record<string, string>> = async () => ({}),
 ): Promise<MessageCompletions> {
   const [, afterSkill, command] = /^\s*(?:\/skill\s+([\w.-]*)|(\/[\w.-]*))$/.exec(text) ?? [];
   if (command !== undefined) return best(command, command.slice(1), await commands(workspace));
@@ -46,7 +48,10 @@ export async function completeMessage(
   if (!mention) return { prefix: '', items: [] };
   const [prefix, only, quoted, bare = ''] = mention;
   const files = workspace ? await listFiles(workspace, environment, { signal }) : [];
-  const keywords = { ...CONTEXT_MENTIONS, ...(text.trimStart() === prefix && ORCHESTRATIONS) };
+  const keywords = {
+    ...CONTEXT_MENTIONS,
+    ...(text.trimStart() === prefix && { ...ORCHESTRATIONS, ...(await directives()) }),
+  };
   const items = [
     ...Object.entries(keywords).map(([label, description]) => item('context', label, description)),
     ...foldersOf(files).map((folder) => item('folder', mentionOf(folder))),

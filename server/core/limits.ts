@@ -39,6 +39,7 @@ export const LIMITS = {
     value: 4096 * MIB,
     bounds: "Bytes of a project's files that a workflow takes into its base",
   },
+  patchBytes: { value: 256 * MIB, bounds: "Bytes in the files that a workflow's patch changes" },
   runnerLineBytes: {
     value: 16 * MIB,
     bounds: 'Bytes in one event from an agent CLI; a longer one is passed over',

@@ -23,15 +23,16 @@ const WATCHED_EXEC = '( (read _ <&3; kill -KILL 0) & ) </dev/null >/dev/null 2>&
 
 /** Starts a program in a process group of its own, which outlives neither the program nor llma. */
 export function spawnGroup(
-  { command, args }: Program,
+  program: Program,
   options: { cwd?: string; env: NodeJS.ProcessEnv },
 ): ProcessGroup {
+  const { command, args, verbatim } = launchable(program);
   const child =
     process.platform === 'win32'
       ? spawn(command, args, {
           ...options,
           windowsHide: true,
-          windowsVerbatimArguments: /cmd(\.exe)?$/i.test(command),
+          windowsVerbatimArguments: verbatim,
         })
       : spawn('/bin/sh', ['-c', WATCHED_EXEC, 'llma', command, ...args], {
           ...options,
@@ -55,6 +56,20 @@ export function spawnGroup(
   };
   child.once('exit', kill);
   return { child, stdin, stdout, stderr, kill };
+}
+
+/** Windows starts a `.cmd` file, which is how npm installs a program, only through `cmd.exe`. */
+export function launchable(
+  { command, args }: Program,
+  platform = process.platform,
+): Program & { verbatim: boolean } {
+  if (platform !== 'win32') return { command, args, verbatim: false };
+  if (!/\.(cmd|bat)$/i.test(command)) return { command, args, verbatim: /cmd(\.exe)?$/i.test(command) };
+  const escaped = (text: string): string => text.replace(/[()[\]%!^"`<>&|;, *?]/g, '^$&');
+  const quoted = (arg: string): string => `"${arg.replace(/(\\*)"/g, '$1$1\\"').replace(/(\\+)$/, '$1$1')}"`;
+  // The batch file passes its arguments on, so `cmd.exe` reads them twice.
+  const line = [escaped(command), ...args.map((arg) => escaped(escaped(quoted(arg))))].join(' ');
+  return { command: 'cmd.exe', args: ['/d', '/s', '/c', `"${line}"`], verbatim: true };
 }
 
 /** The program that runs a command line in the platform's shell. */

@@ -1,11 +1,15 @@
 import * as z from 'zod';
+import { ORCHESTRATIONS } from '../core/directive.ts';
 import { mode, turnStatus } from '../core/events/chat.ts';
 import { contextUse, usage } from '../core/usage.ts';
 import { inSession, lspRange, method } from './method.ts';
 import { sessionEvent } from './sessions.ts';
 
 const model = z.string().optional().describe('`MODEL` or `PROVIDER/MODEL`, for this turn');
-const orchestrate = z.enum(['sequential', 'parallel', 'pipeline']).optional();
+const orchestrate = z
+  .enum(ORCHESTRATIONS)
+  .optional()
+  .describe('In Agent mode, the same as `@orchestrate:HOW`');
 const turnResult = z.object({
   status: turnStatus,
   text: z.string(),
@@ -19,10 +23,13 @@ export const chatMethods = {
     description: 'Runs one turn, and answers when it ends. Its events stream meanwhile.',
     params: inSession.extend({
       text: z.string(),
-      mode: mode.default('ask'),
+      mode: mode.optional().describe('By default `ask`; `agent` with `workflow` or `orchestrate`'),
       model,
       orchestrate,
-      workflow: z.string().optional().describe('Runs this workflow, with `text` as its task'),
+      workflow: z
+        .string()
+        .optional()
+        .describe('Runs this workflow, with `text` as its task; an empty name means the default'),
       openFile: z
         .union([z.string(), z.literal(false)])
         .optional()

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
-import { chmod, readdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import * as z from 'zod';
 import { StoredFile } from '../config/stored-file.ts';
@@ -8,6 +8,7 @@ import { dayOf } from '../core/days.ts';
 import { UserError } from '../core/errors.ts';
 import type { SessionEvent } from '../core/events/index.ts';
 import { acquireLock, type Lock } from '../process/lock.ts';
+import { removeFolder } from '../workspace/remove-folder.ts';
 import { type Glance, glanceAt } from './glance.ts';
 import { type SessionHeader, SessionLog } from './log.ts';
 import { storageError } from './storage-error.ts';
@@ -53,6 +54,10 @@ export class SessionStore {
     const scope = folder ? 'project' : 'scratch';
     SessionLog.create(path, { sessionId, scope, folder, createdAt: Date.now() }, events);
     return sessionId;
+  }
+
+  has(sessionId: string): boolean {
+    return /^[\w-]+$/.test(sessionId) && existsSync(this.#path(sessionId, LOG));
   }
 
   read(sessionId: string): SessionLog {
@@ -145,8 +150,7 @@ export class SessionStore {
   }
 
   #existing(sessionId: string): string {
-    const path = this.#path(sessionId, LOG);
-    if (/^[\w-]+$/.test(sessionId) && existsSync(path)) return path;
+    if (this.has(sessionId)) return this.#path(sessionId, LOG);
     throw new UserError(`There is no session "${sessionId}".`);
   }
 
@@ -179,16 +183,4 @@ function orNothing<T>(read: () => T): T | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** Links are removed, never followed. Some tools, such as Go, leave read-only folders behind. */
-async function removeFolder(folder: string): Promise<void> {
-  const makeWritable = async (path: string): Promise<void> => {
-    await chmod(path, 0o700);
-    for (const entry of await readdir(path, { withFileTypes: true })) {
-      if (entry.isDirectory()) await makeWritable(join(path, entry.name));
-    }
-  };
-  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
-  await remove().catch(() => makeWritable(folder).then(remove));
 }

@@ -25,6 +25,7 @@ export interface Confinement {
   sandbox: Sandbox;
   /** The session's own folder. */
   home: string;
+  readable: string[];
 }
 
 /** Runs a command or code, and words the outcome for the model. */
@@ -70,6 +71,7 @@ async function confined(
   mkdirSync(confinement.home, { recursive: true, mode: 0o700 });
   const home = realpathSync(confinement.home);
   const spec = await sandboxSpec(workspace.policy, home, environment);
+  spec.readable.push(...confinement.readable);
   // bubblewrap leaves an empty folder where it froze a path that did not exist.
   const mountPoints = spec.frozen.filter((path) => !existsSync(path));
   try {

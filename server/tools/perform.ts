@@ -24,6 +24,8 @@ export interface StepContext extends ToolContext {
   unattended: boolean;
   isolated: boolean;
   sandboxHome: string;
+  /** Folders outside the workspace that the sandbox may read. */
+  sandboxReadable: string[];
   /** Both are asked at each step: a setting may change, and a skill narrows the rights. */
   settings(): Settings;
   rights(): Rights;
@@ -118,7 +120,13 @@ async function carryOut(
   }
   if ('program' in effect) {
     const { ok, text } = await changes.watch(
-      () => execute(effect, context, sandbox && { sandbox, home: context.sandboxHome }, signal),
+      () =>
+        execute(
+          effect,
+          context,
+          sandbox && { sandbox, home: context.sandboxHome, readable: context.sandboxReadable },
+          signal,
+        ),
       signal,
     );
     return { status: ok ? 'done' : 'error', text };

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ORCHESTRATIONS } from '../directive.ts';
 import { contextUse, usage } from '../usage.ts';
 
 export const mode = z.enum(['ask', 'agent', 'plan']);
@@ -50,6 +51,7 @@ export const chatEvents = [
       mode,
       origin: z.literal('llma').optional().describe('Set when the user did not type the message'),
       workflow: z.string().optional().describe('The workflow that the message started'),
+      orchestrate: z.enum(ORCHESTRATIONS).optional(),
       attachments: z.array(attachment).optional(),
       prompt: z.string().optional().describe('What the model gets in place of `text`, for a slash command'),
       context: z.string().optional().describe('The attachments as the model gets them'),

@@ -9,8 +9,9 @@ import { cliHost, type HostOptions } from './host.ts';
 export function openApp(
   { environment, terminal, cwd, cleanups }: CliContext,
   options: HostOptions = {},
+  root = projectRoot(cwd, environment.home),
 ): App {
-  const app = new App(environment, cliHost(terminal, options), [projectRoot(cwd, environment.home)]);
+  const app = new App(environment, cliHost(terminal, options), [root]);
   cleanups.push(() => app.close());
   return app;
 }

@@ -9,7 +9,9 @@ import { registerReview } from './review.ts';
 import { registerPermissions } from './permissions.ts';
 import { registerSetup } from './setup.ts';
 import { registerSuperviseLocalModel } from './supervise-local-model.ts';
+import { registerRun } from './run.ts';
 import { registerTurns } from './turn.ts';
+import { registerWorkflows } from './workflows.ts';
 
 /** In the order of the help text. Each command imports what is heavy only when it runs. */
 export const COMMANDS: ((program: Command, context: CliContext) => void)[] = [
@@ -18,6 +20,8 @@ export const COMMANDS: ((program: Command, context: CliContext) => void)[] = [
   registerEdit,
   registerReview,
   registerTurns,
+  registerRun,
+  registerWorkflows,
   registerSessions,
   registerHistory,
   registerModels,

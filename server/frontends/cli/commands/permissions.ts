@@ -27,12 +27,17 @@ async function trust(context: CliContext): Promise<void> {
   const { terminal, signal } = context;
   const project = openApp(context).project();
   const config = project.config.current();
-  if (config.withheld.length === 0)
+  const claims = await new (await import('../../../app/workflows.ts')).Workflows(project).awaitingTrust();
+  if (config.withheld.length === 0 && claims.length === 0)
     return terminal.progress(`Nothing in ${project.root} is waiting for trust.`);
-  terminal.progress((await import('../../../app/trust.ts')).describeTrustable(config));
+  if (config.withheld.length > 0)
+    terminal.progress((await import('../../../app/trust.ts')).describeTrustable(config));
+  for (const { name, programs } of claims)
+    terminal.progress(`Workflow ${name}:\n${programs.replace(/^/gm, '  ')}`);
   if (!(await terminal.confirm(`Trust ${project.root} with the above, until it changes?`, signal)))
     throw new UserError('Not trusted.');
-  await project.config.grantTrust(config);
+  if (config.withheld.length > 0) await project.config.grantTrust(config);
+  for (const { subject, programs } of claims) await project.config.trust.grant(subject, programs);
   terminal.result('Trusted.');
 }
 

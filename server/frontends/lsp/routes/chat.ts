@@ -9,6 +9,7 @@ export const chatRoutes: Route[] = [
   route(chatMethods.send, async ({ openFile, selection, files, ...message }, context) => {
     const request = {
       ...message,
+      mode: message.mode ?? (message.orchestrate || message.workflow !== undefined ? 'agent' : 'ask'),
       openFile: openFile && pathOf(openFile),
       selection: selection && selectionOf(selection, context),
       files: files?.map(pathOf),

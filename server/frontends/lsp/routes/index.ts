@@ -5,6 +5,7 @@ import { codeActionRoutes } from './code-actions.ts';
 import { editRoutes } from './edit.ts';
 import { reviewRoutes } from './review.ts';
 import { sessionRoutes } from './sessions.ts';
+import { workflowRoutes } from './workflows.ts';
 
 /** Every route but completion's, which `dispatch.ts` loads alone. */
 export const ROUTES: Route[] = [
@@ -14,4 +15,5 @@ export const ROUTES: Route[] = [
   ...chatRoutes,
   ...sessionRoutes,
   ...agentRoutes,
+  ...workflowRoutes,
 ];

@@ -1,0 +1,128 @@
+import type { Brief, Crew } from '../agent/crew.ts';
+import type { AgentOutcome } from '../agent/loop.ts';
+import { clip } from '../core/clipped-text.ts';
+import { DIRECTIVE_WORD, type Directive } from '../core/directive.ts';
+import { UserError } from '../core/errors.ts';
+import type { Journal } from '../core/events/index.ts';
+import { LIMITS } from '../core/limits.ts';
+import { fenced } from '../core/text.ts';
+import { messagesFrom } from '../session/replay.ts';
+import { isTyped } from '../session/turns.ts';
+import type { WorkflowEntry } from '../workflow/library.ts';
+import { orchestrate } from '../workflow/orchestrate.ts';
+import type { Surroundings } from '../workflow/run-context.ts';
+import type { StoredRun } from '../workflow/run-store.ts';
+import { requireMeans, runWorkflow } from '../workflow/run-workflow.ts';
+import { untrustedClaim } from '../workflow/trust.ts';
+import type { Turn } from './turn.ts';
+import { Workflows } from './workflows.ts';
+
+/** A turn in which several agents work: `@orchestrate`, or a workflow that starts or goes on. */
+export async function runTeam(
+  turn: Turn,
+  crew: Crew,
+  directive: Directive,
+  agent: Brief,
+): Promise<AgentOutcome> {
+  const { project, journal, signal } = turn;
+  const surroundings: Surroundings = {
+    crew,
+    signal,
+    settings: project.settings(),
+    environment: project.shared.environment,
+    images: journal.events().findLast(isTyped)?.images,
+  };
+  if (directive.kind === 'orchestrate')
+    return orchestrate(surroundings, { ...agent, how: directive.how, task: briefingOf(journal).briefing });
+  const run =
+    'runId' in directive ? await reopen(turn, directive) : await begin(turn, surroundings, directive.name);
+  try {
+    return await runWorkflow(surroundings, run);
+  } finally {
+    run.release();
+  }
+}
+
+/** The run of the last turn, if it stopped at a gate or at a limit: the next message takes it up again. */
+export async function pausedRun({ project, journal }: Turn): Promise<Directive | undefined> {
+  const events = journal.events();
+  const last = events.findLast((event) => event.type === 'run');
+  if (!last?.runId || events.filter((event) => isTyped(event) && event.seq > last.seq).length > 1)
+    return undefined;
+  const kept = await new Workflows(project).runs.describe(last.runId).catch(() => undefined);
+  return kept?.status === 'waiting' || kept?.status === 'limit'
+    ? { kind: 'resume', runId: kept.runId }
+    : undefined;
+}
+
+async function begin(turn: Turn, surroundings: Surroundings, named: string | undefined): Promise<StoredRun> {
+  const { project, journal, request } = turn;
+  const workflows = new Workflows(project);
+  const entry = await workflows.library.runnable(named ?? (await workflows.defaultName()));
+  await requireTrust(turn, surroundings.crew, entry);
+  requireMeans(surroundings, entry.workflow);
+  const { name, workflow } = entry;
+  return workflows.runs.create({
+    sessionId: journal.sessionId,
+    name,
+    workflow,
+    model: request.model,
+    ...briefingOf(journal),
+  });
+}
+
+async function reopen(
+  { project, journal, request }: Turn,
+  { kind, runId }: Extract<Directive, { runId: string }>,
+): Promise<StoredRun> {
+  const run = await new Workflows(project).runs.open(runId);
+  const { record } = run;
+  const refusal =
+    (record.status === 'done' && `Run ${runId} has been applied already.`) ||
+    (kind === 'apply' && !record.result && `Run ${runId} has not reached its patch gate; resume it instead.`);
+  if (refusal) {
+    run.release();
+    throw new UserError(refusal);
+  }
+  Object.assign(record, { sessionId: journal.sessionId, model: request.model ?? record.model });
+  return run;
+}
+
+async function requireTrust(
+  { project, journal, signal }: Turn,
+  { approver }: Crew,
+  entry: WorkflowEntry,
+): Promise<void> {
+  const { trust } = project.config;
+  const claim = untrustedClaim(entry, trust);
+  if (!claim) return;
+  const request = {
+    kind: 'trust',
+    title: `Trust the workflow ${claim.name} of ${project.root}`,
+    detail: fenced(claim.programs),
+    always: 'these programs, until they change',
+    reserved: true,
+  } as const;
+  const { decision } = await approver.approve(journal, request, signal);
+  if (decision === 'deny')
+    throw new UserError(
+      `The workflow "${claim.name}" starts programs, so it needs your trust; run "llma trust" in ${project.root}.`,
+    );
+  await trust.grant(claim.subject, claim.programs, decision);
+}
+
+/** Workers start with no history, so they get the message with its attachments, and the answer before it. */
+function briefingOf(journal: Journal): { task: string; briefing: string } {
+  const events = journal.events();
+  const message = events.findLast(isTyped);
+  const task = (message?.prompt ?? message?.text ?? '').replace(DIRECTIVE_WORD, '').trim();
+  const earlier = messagesFrom(events.filter(({ turnId }) => turnId !== journal.turnId)).findLast(
+    ({ role }) => role === 'assistant',
+  );
+  const skill = events.flatMap((event) =>
+    event.type === 'user' && event.origin && event.turnId === journal.turnId ? event.text : [],
+  );
+  const before =
+    earlier && `The user was last told:\n${fenced(clip(earlier.content, LIMITS.handoverChars.value / 10))}`;
+  return { task, briefing: [before, message?.context, ...skill, task].filter(Boolean).join('\n\n') };
+}

@@ -1,0 +1,131 @@
+import { tell, trackWorker, type Worktree } from '../agent/crew.ts';
+import type { AgentOutcome } from '../agent/loop.ts';
+import { briefFor, instructionsFor } from '../agent/roles.ts';
+import { messageOf, UserError } from '../core/errors.ts';
+import type { Journal } from '../core/events/index.ts';
+import type { Performer, RunnerName, WorkflowNode } from '../core/workflow.ts';
+import { ModelError } from '../model/model-error.ts';
+import { PLANNER_ROLE } from './prompts.ts';
+import { jobOf, roleOf, type RunContext, RunHalted, type Surroundings, timeLimitOf } from './run-context.ts';
+import type { StepResult } from './run-store.ts';
+import { runCli } from './runners/run-cli.ts';
+
+/** One piece of work for a planner, an agent or a reviewer, on the files of `commit`. */
+export interface ModelJob {
+  node: WorkflowNode;
+  key: string;
+  commit: string;
+  task: string;
+}
+
+const GO_ON = 'You were interrupted, and what you had changed is still there. Go on from where you stopped.';
+
+/** The node's own runner, then its fallbacks. */
+export function performersOf(
+  { settings }: Pick<Surroundings, 'settings'>,
+  node: WorkflowNode,
+): (Performer & { runner: RunnerName })[] {
+  const { planner, coder, reviewer } = settings.workflow.runners;
+  const usual = { planner, agent: coder, reviewer }[node.kind as string];
+  const runner = node.runner ?? usual ?? 'builtin';
+  return [{ runner, model: node.model }, ...(node.fallback ?? []).map((other) => ({ runner, ...other }))];
+}
+
+/** Each try starts afresh, in a worktree of its own. */
+export function runModelJob(context: RunContext, job: ModelJob): Promise<StepResult> {
+  const { node, key } = job;
+  const [own, ...fallbacks] = performersOf(context, node);
+  const tries = [...Array.from({ length: 1 + (node.retries ?? 0) }, () => own), ...fallbacks];
+  return context.run.step(`job:${key}`, async () => {
+    for (let count = 1; ; count++) {
+      try {
+        const attempt = { ...job, key: count === 1 ? key : `${key}.try-${count}` };
+        return await tryJob(context, attempt, tries[count - 1] ?? {});
+      } catch (error) {
+        const overBudget = error instanceof ModelError && error.fault === 'budget';
+        if (overBudget) throw new RunHalted('limit', messageOf(error));
+        if (context.signal.aborted || error instanceof RunHalted) throw error;
+        const failure = `Node "${node.id}" failed: ${messageOf(error)}`;
+        if (count === tries.length) throw new UserError(failure);
+        context.crew.journal.record({ type: 'notice', level: 'warning', text: `${failure} Trying again.` });
+      }
+    }
+  });
+}
+
+async function tryJob(context: RunContext, job: ModelJob, performer: Performer): Promise<StepResult> {
+  const { crew, run, worktrees, repository, signal } = context;
+  const { node, key } = job;
+  const { worker, saved } = jobOf(context, node, key);
+  const writes = node.kind === 'agent';
+  let commit = job.commit;
+  const outcome = await trackWorker(crew.journal, worker, signal, async (journal) => {
+    const resumes = saved.begun === job.commit && worktrees.has(key);
+    if (!resumes) await worktrees.create(key, job.commit);
+    saved.begun = writes ? job.commit : undefined;
+    await run.update();
+    const remembers =
+      (resumes || !writes) &&
+      performer.runner === 'builtin' &&
+      journal.events().some(({ type }) => type === 'reply');
+    tell(
+      journal,
+      remembers ? GO_ON : resumes ? `${job.task}\n\n${GO_ON}` : job.task,
+      remembers ? undefined : context.images,
+    );
+    const answer = await withinTimeLimit(context, node, (limited) =>
+      work({ ...context, signal: limited }, node, performer, journal, worktrees.open(key)),
+    );
+    commit = await worktrees.capture(key, job.commit);
+    await repository.writePatch(key, job.commit, commit);
+    const changed = (await repository.statistics(job.commit, commit)).map(({ name }) => name);
+    const forbidden = changed.filter((name) => !writes || node.writes?.includes(name) === false);
+    if (forbidden.length === 0) return answer;
+    saved.begun = undefined;
+    const allowed = writes ? `change only ${node.writes?.join(', ')}` : 'only read';
+    throw new UserError(`it may ${allowed}, but it changed ${forbidden.slice(0, 10).join(', ')}.`);
+  });
+  if (outcome.status !== 'done') throw new RunHalted('limit', `Node "${node.id}" reached the step limit.`);
+  if (commit === job.commit) {
+    saved.begun = undefined;
+    await worktrees.remove(key);
+  }
+  return { status: 'passed', output: crew.redact(outcome.text), commit };
+}
+
+function work(
+  context: RunContext,
+  node: WorkflowNode,
+  { runner = 'builtin', model }: Performer,
+  journal: Journal,
+  worktree: Worktree,
+): Promise<AgentOutcome> {
+  const { crew, run, settings, signal } = context;
+  const role = roleOf(node);
+  const isUsualPlanner = role === 'planner' && !crew.roles.some(({ name }) => name === role);
+  const brief = isUsualPlanner
+    ? { instructions: instructionsFor(PLANNER_ROLE), limits: [] }
+    : briefFor(role, crew.roles);
+  const access = node.kind === 'agent' ? 'all' : 'read';
+  const limits = [...brief.limits, { access, writable: node.writes } as const];
+  if (runner !== 'builtin') return runCli(context, { runner, model, journal, worktree, ...brief, limits });
+  const chosen = model ?? run.record.model ?? settings.agent.model;
+  return crew.run(journal, { ...brief, limits, model: chosen, worktree }, signal);
+}
+
+async function withinTimeLimit<T>(
+  context: RunContext,
+  node: WorkflowNode,
+  run: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const seconds = timeLimitOf(context, node);
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), seconds * 1000);
+  try {
+    return await run(AbortSignal.any([context.signal, late.signal]));
+  } catch (error) {
+    throw late.signal.aborted ? new UserError(`it ran past its time limit of ${seconds} s.`) : error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
