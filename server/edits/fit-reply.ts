@@ -13,6 +13,8 @@ export interface Slot {
 }
 
 const OPENS_BLOCK = /([:{([]|=>|\b(do|then))\s*$/;
+const EXPECTS_VALUE = /(?<!\b(for|if|while) ?)[([,=]\s*$/;
+const STATEMENT = /^(const|let|var|def|return|import) /;
 const NEARBY_LINES = 60;
 const MIN_ECHO_LETTERS = 6;
 const MAX_ECHO_GAP = 15;
@@ -72,6 +74,10 @@ export function fillSlot(slot: Slot, code: string, keepIndentation: boolean): st
   const repeatsRest =
     rest !== '' && inner.endsWith(rest) && (repeatsLead || (!selected.endsWith(rest) && /\w|;$/.test(rest)));
   if (repeatsRest) inner = inner.slice(0, -rest.length).trimEnd();
+  if (EXPECTS_VALUE.test(lead) && rest !== '' && STATEMENT.test(inner) && !STATEMENT.test(selected))
+    throw new UserError(
+      'The model wrote a statement for part of a line, so nothing was changed; select the whole line.',
+    );
   return before + inner + after;
 }
 

@@ -62,7 +62,9 @@ function promptFor(name: string, { before, selected, after }: Slot, instruction:
         ...block('Below it, for reference only:', below.replace(/^\s*\n/, '')),
         ...block('The code to rewrite:', selected),
         `Instruction: ${instruction}`,
-        'Reply with the whole rewritten code, and none of the code above or below it.',
+        before === '' || before.endsWith('\n')
+          ? 'Reply with the whole rewritten code, and none of the code above or below it.'
+          : 'The code to rewrite starts in the middle of a line. Reply with only what takes its place.',
       ]
     : [
         ...block('Above the cursor:', above.trimEnd()),

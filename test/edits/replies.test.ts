@@ -105,6 +105,8 @@ test('Markdown keeps its own fences, however the reply is wrapped', () => {
 
 test('a reply with no code, or with code left out, is refused', () => {
   assert.throws(() => rewritten('«x = 1»', ' \n'), /empty reply/);
+  assert.throws(() => rewritten('log(«a + b»);', 'const sum = add(a, b);'), /statement for part of a line/);
+  assert.is(rewritten('for («i = 0»; ; ) {}', 'let i = 0'), 'for (let i = 0; ; ) {}');
   assert.throws(() => rewritten('import os\n‸', 'import os'), /no new code/);
   assert.throws(() => rewritten('«x = 1»', "I'm sorry, I can't do that."), /sent no code.*I'm sorry/);
   assert.throws(() => rewritten('«x = 1»', 'The code is already as short as it can be.'), /sent no code/);
