@@ -1,6 +1,7 @@
 // Measures llma against a plain sliding-window prompt on a real model. docs/performance.md gives the method.
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { Driver, LLMA, llmaHome, median, REPOSITORY, scratchFolder } from './completion/driver.ts';
 import { nextEdits } from './completion/next-edits.ts';
@@ -52,7 +53,7 @@ else if (server && positionals[0] === 'next-edit')
     await nextEdits(await new Driver(LLMA, llmaHome(`${server}/v1`), scratchFolder()).initialize()),
   );
 else if (server && positionals[0] === 'cross-file')
-  await accuracy(await armsIn(root), sample(crossFileTasks(root), countOr(60)));
+  await accuracy(await armsIn(root), sample(crossFileTasks(root), countOr(50)));
 else if (server && data && positionals[0] === 'humaneval') {
   // The cursor stands after the indent, where an editor puts it.
   const tasks = wholeSources(humanEvalTasks(data), countOr(200)).map((task) =>
@@ -138,9 +139,10 @@ async function llmaArm(name: string, folder: string, slot: number): Promise<Arm>
   return {
     name,
     async open(task) {
-      await driver.open(task.name, task.languageId, task.prefix, task.suffix);
-      // A user needs longer than this to reach a line; it lets the imports be read.
-      await new Promise((done) => setTimeout(done, task.name.endsWith('.ts') ? 300 : 0));
+      await driver.open(task.name, task.languageId, task.prefix.slice(0, -1), task.suffix);
+      await driver.type(task.prefix.slice(-1));
+      // llma chooses what to quote in a pause, which a user makes on the way to a line.
+      if (task.name.endsWith('.ts')) await sleep(1300);
     },
     complete: (keys) => driver.complete('invoked', keys),
   };

@@ -45,6 +45,11 @@ function signatureAt(lines: string[], index: number): string {
   return signature.replace(/,? \)/, ')').replace(/\s*\{$/, '');
 }
 
+/** Of a table's entry, the key is what a suggestion needs. */
+function withoutLongValue(member: string): string {
+  return member.replace(/^(\s*[\w'"-]+: )[[{'"`].{30,},$/, '$1…,');
+}
+
 function withMembers(lines: string[], index: number): string {
   const outline = [lines[index] ?? ''];
   let memberIndent: string | undefined;
@@ -58,7 +63,8 @@ function withMembers(lines: string[], index: number): string {
     }
     memberIndent ??= indent;
     if (outline.length > MAX_MEMBERS) continue;
-    if (indent === memberIndent && !NOT_A_MEMBER.test(line)) outline.push(signatureAt(lines, at));
+    if (indent === memberIndent && !NOT_A_MEMBER.test(line))
+      outline.push(withoutLongValue(signatureAt(lines, at)));
     // Python declares a class's fields in its constructor.
     else if (/^\s+self\.[a-z]\w* = /.test(line) && outline.some((kept) => kept.includes('__init__')))
       outline.push(line);

@@ -67,7 +67,10 @@ async function declarationsOf(
   await yieldToKeys();
   const all = declarationsIn(file.text).map((declaration) => ({ ...declaration, file: file.name }));
   if (names.length === 0) return all.filter(({ name }) => !name.startsWith('_'));
-  const own = all.filter(({ name }) => names.includes(name));
+  const named = all.filter(({ name }) => names.includes(name));
+  // What a function returns is used through its members, though its type is never imported.
+  const mentioned = new Set(named.flatMap(({ text }) => text.match(/\b[A-Z][a-z]\w*/g) ?? []));
+  const own = all.filter(({ name }) => names.includes(name) || mentioned.has(name));
   const missing = names.filter((name) => !own.some((declaration) => declaration.name === name));
   for (const inner of hops > 0 && missing.length > 0
     ? importsOf(found, file.text).slice(0, MAX_IMPORTS)
@@ -85,7 +88,11 @@ function nearest(declarations: Imported[], text: string, offset: number): Import
   const distances = new Map<string, number>();
   for (const { 0: word, index } of text.slice(from, offset + NEARBY_CHARS).matchAll(/[\w$]+/g))
     distances.set(word, Math.min(distances.get(word) ?? Infinity, Math.abs(from + index - offset)));
-  const distanceOf = ({ name }: Imported): number => distances.get(name) ?? NEARBY_CHARS;
+  // A `ShoppingCart` is usually held in a variable called `cart`.
+  const distanceOf = ({ name }: Imported): number => {
+    const variable = /[A-Z][a-z]+$/.exec(name)?.[0].toLowerCase() ?? name;
+    return Math.min(distances.get(name) ?? NEARBY_CHARS, distances.get(variable) ?? NEARBY_CHARS);
+  };
   const chosen = new Set<Imported>();
   let left = IMPORTED_CHARS;
   for (const declaration of declarations.toSorted((a, b) => distanceOf(a) - distanceOf(b))) {

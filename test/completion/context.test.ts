@@ -16,6 +16,13 @@ async function quoted(files: Files, settings = {}) {
 const IMPORTS: [Files, string][] = [
   [
     {
+      'a.ts': "import { open, TEXTS } from './shop.ts';\n",
+      'shop.ts': `interface Shop {\n  close(): void;\n}\nexport function open(): Shop {\n}\nexport const TEXTS = {\n  greeting: '${'Hello. '.repeat(9)}',\n};\n`,
+    },
+    'shop.ts\ninterface Shop {\n  close(): void;\n}\nexport function open(): Shop\nexport const TEXTS = {\n  greeting: …,\n};\n',
+  ],
+  [
+    {
       'src/a.ts': "import { type Cart, total } from './lib/index.js';\n",
       'src/lib/index.ts': "export * from './cart.ts';\n",
       'src/lib/cart.ts':
