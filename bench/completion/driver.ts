@@ -9,7 +9,7 @@ import {
   StreamMessageReader,
   StreamMessageWriter,
 } from 'vscode-jsonrpc/node';
-import type { TextEdit } from 'vscode-languageserver/node';
+import type { InitializeResult, TextEdit } from 'vscode-languageserver/node';
 
 export const REPOSITORY = fileURLToPath(new URL('../..', import.meta.url));
 export const LLMA = [join(REPOSITORY, 'bin', 'llma.js'), '--stdio'];
@@ -47,6 +47,7 @@ export function median(values: number[]): number {
 export class Driver {
   readonly child: ChildProcessWithoutNullStreams;
   readonly #connection: MessageConnection;
+  #hasGhostText = false;
   #uri = '';
   #version = 0;
   #position = { line: 0, character: 0 };
@@ -80,12 +81,13 @@ export class Driver {
 
   async initialize(): Promise<this> {
     const rootUri = pathToFileURL(this.root).href;
-    await this.#connection.sendRequest('initialize', {
+    const { capabilities } = await this.#connection.sendRequest<InitializeResult>('initialize', {
       processId: process.pid,
       rootUri,
       workspaceFolders: [{ uri: rootUri, name: 'bench' }],
       capabilities: { textDocument: { synchronization: {}, inlineCompletion: {} } },
     });
+    this.#hasGhostText = Boolean(capabilities.inlineCompletionProvider);
     await this.#connection.sendNotification('initialized', {});
     return this;
   }
@@ -118,16 +120,9 @@ export class Driver {
     const started = performance.now();
     if (keys) await this.type(keys);
     const timer = setTimeout(() => this.#connection.dispose(), ANSWER_TIMEOUT_MS);
-    const result = await this.#connection.sendRequest<{ items: { insertText: string }[] } | null>(
-      'textDocument/inlineCompletion',
-      {
-        textDocument: { uri: this.#uri },
-        position: this.#position,
-        context: { triggerKind: trigger === 'invoked' ? 1 : 2 },
-      },
-    );
+    const text = this.#hasGhostText ? await this.#ghostText(trigger) : await this.#menuText();
     clearTimeout(timer);
-    return { text: result?.items[0]?.insertText ?? '', ms: performance.now() - started };
+    return { text, ms: performance.now() - started };
   }
 
   async nextEdit(): Promise<TextEdit | undefined> {
@@ -138,6 +133,25 @@ export class Driver {
   stop(): void {
     this.#connection.dispose();
     this.child.kill('SIGKILL');
+  }
+
+  async #ghostText(trigger: 'invoked' | 'automatic'): Promise<string> {
+    const context = { triggerKind: trigger === 'invoked' ? 1 : 2 };
+    const result = await this.#connection.sendRequest<{ items: { insertText: string }[] }>(
+      'textDocument/inlineCompletion',
+      { textDocument: { uri: this.#uri }, position: this.#position, context },
+    );
+    return result.items[0]?.insertText ?? '';
+  }
+
+  /** For a server that has only the menu. Its item takes in the word before the cursor. */
+  async #menuText(): Promise<string> {
+    const result = await this.#connection.sendRequest<{ items: { textEdit: TextEdit }[] }>(
+      'textDocument/completion',
+      { textDocument: { uri: this.#uri }, position: this.#position, context: { triggerKind: 1 } },
+    );
+    const edit = result.items[0]?.textEdit;
+    return edit?.newText.slice(this.#position.character - edit.range.start.character) ?? '';
   }
 
   #advance(text: string): void {
