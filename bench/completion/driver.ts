@@ -130,6 +130,10 @@ export class Driver {
     return (await this.#connection.sendRequest<{ edits: TextEdit[] }>('llma/nextEdit', params)).edits[0];
   }
 
+  request<Result>(method: string, params: object): Promise<Result> {
+    return this.#connection.sendRequest<Result>(method, params);
+  }
+
   stop(): void {
     this.#connection.dispose();
     this.child.kill('SIGKILL');
