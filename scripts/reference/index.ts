@@ -7,6 +7,7 @@ import { commandTable, eventTable, methodTables } from './protocol.ts';
 import { jsonSchemaOf, table } from './schema-text.ts';
 import { settingsJsonSchema, settingsTable } from './settings.ts';
 import { nodeTable } from './workflow.ts';
+import { vscodeManifest } from './vscode-manifest.ts';
 
 /** What each generated file should hold, by its path under `root`. */
 export function generatedFiles(root: string): Record<string, string> {
@@ -17,6 +18,7 @@ export function generatedFiles(root: string): Record<string, string> {
   return {
     '.oxlintrc.json': `${JSON.stringify(lintConfig(), null, 2)}\n`,
     'docs/settings.schema.json': settingsJsonSchema(),
+    'clients/vscode/package.json': vscodeManifest(root),
     ...page('docs/settings.md', { settings: settingsTable() }),
     'docs/workflow.schema.json': `${JSON.stringify(jsonSchemaOf(workflow), null, 2)}\n`,
     ...page('docs/workflows.md', { nodes: nodeTable() }),

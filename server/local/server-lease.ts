@@ -102,7 +102,8 @@ export class ServerLease {
     const { spawn } = await import('node:child_process');
     const child = spawn(process.execPath, [launcher, 'supervise-local-model', JSON.stringify(this.spec)], {
       cwd: dataDir,
-      env: variables,
+      // Inside VS Code, `execPath` is Electron, which would otherwise open a window.
+      env: process.versions.electron ? { ...variables, ELECTRON_RUN_AS_NODE: '1' } : variables,
       detached: true,
       stdio: 'ignore',
       windowsHide: true,

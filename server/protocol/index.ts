@@ -5,6 +5,7 @@ import { editMethods } from './edit.ts';
 import { historyMethods } from './history.ts';
 import type { Method } from './method.ts';
 import { sessionMethods } from './sessions.ts';
+import { setupMethods } from './setup.ts';
 import { reviewMethods } from './review.ts';
 import { workflowMethods } from './workflow.ts';
 
@@ -16,6 +17,7 @@ export const METHODS_BY_TOPIC: Record<string, Record<string, Method>> = {
   Sessions: sessionMethods,
   Chat: chatMethods,
   History: historyMethods,
+  Setup: setupMethods,
   Agent: agentMethods,
   Workflows: workflowMethods,
 };

@@ -1,18 +1,22 @@
 import * as z from 'zod';
 
 /** One protocol extension. The server validates against it, and `protocol-extensions.md` is generated from it. */
-export interface Method<Params extends z.ZodType = z.ZodType, Result extends z.ZodType = z.ZodType> {
-  name: string;
+export interface Method<
+  Params extends z.ZodType = z.ZodType,
+  Result extends z.ZodType = z.ZodType,
+  Name extends string = string,
+> {
+  name: Name;
   kind: 'request' | 'notification' | 'request to the client' | 'notification to the client';
   description: string;
   params: Params;
   result: Result;
 }
 
-export function method<Params extends z.ZodType, Result extends z.ZodType = z.ZodNull>(
-  name: string,
+export function method<Name extends string, Params extends z.ZodType, Result extends z.ZodType = z.ZodNull>(
+  name: Name,
   definition: { kind?: Method['kind']; description: string; params: Params; result?: Result },
-): Method<Params, Result> {
+): Method<Params, Result, Name> {
   return { name, kind: 'request', result: z.null() as z.ZodType as Result, ...definition };
 }
 

@@ -1,9 +1,11 @@
 import { UserError } from '../../core/errors.ts';
 import type { EditorClient } from './editor-client.ts';
+import { vscodeClient } from './vscode.ts';
 
 /** In the order in which they are offered. */
 export const EDITOR_CLIENTS: EditorClient[] = [
   // One line for each editor.
+  vscodeClient,
 ];
 
 export function editorClient(name: string): EditorClient {

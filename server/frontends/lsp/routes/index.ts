@@ -6,6 +6,7 @@ import { editRoutes } from './edit.ts';
 import { reviewRoutes } from './review.ts';
 import { sessionRoutes } from './sessions.ts';
 import { workflowRoutes } from './workflows.ts';
+import { setupRoutes } from './setup.ts';
 
 /** Every route but completion's, which `dispatch.ts` loads alone. */
 export const ROUTES: Route[] = [
@@ -14,6 +15,7 @@ export const ROUTES: Route[] = [
   ...reviewRoutes,
   ...chatRoutes,
   ...sessionRoutes,
+  ...setupRoutes,
   ...agentRoutes,
   ...workflowRoutes,
 ];

@@ -1,0 +1,92 @@
+import * as vscode from 'vscode';
+import { fenced } from '../../../../server/core/text.ts';
+import type { Params } from '../../shared/protocol.ts';
+import { codeEditor } from '../chat/editor-context.ts';
+import { documentId, protocolRange } from '../conversions.ts';
+import type { Server } from '../server.ts';
+import type { WindowStore } from '../window-store.ts';
+import { ProposalView } from './proposal-view.ts';
+
+const APPLY =
+  'Work the snippet below into this code, where it belongs. It may be partial: keep everything that it does not change.';
+
+type EditRequest = Omit<Params<'llma/edit/propose'>, 'model'>;
+
+/** Ctrl+I, the code actions' edits, and the chat's Insert and Apply. */
+export class Edits {
+  readonly proposals: ProposalView;
+  /** Offered again after a failure, so that it need not be typed twice. */
+  #unfinishedInstruction = '';
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly server: Server,
+    private readonly store: WindowStore,
+  ) {
+    this.proposals = new ProposalView(context, server);
+    server.onRequest('llma/edit/askInstruction', async ({ prompt }) => ({
+      instruction: (await this.#ask(prompt)) ?? null,
+    }));
+    server.onRequest('llma/edit/show', async (proposal) => {
+      await this.proposals.show(proposal);
+      return { shown: true };
+    });
+  }
+
+  async editSelection(): Promise<void> {
+    const { document, selection } = codeEditor('to edit');
+    const place = { textDocument: documentId(document), range: protocolRange(selection) };
+    const instruction = await this.#ask(
+      selection.isEmpty ? 'What should be written here?' : 'How should the selection change?',
+    );
+    if (!instruction) return;
+    this.#unfinishedInstruction = instruction;
+    await this.#propose('Editing', { ...place, instruction });
+    this.#unfinishedInstruction = '';
+  }
+
+  async refine(): Promise<void> {
+    const current = this.proposals.active;
+    const instruction = current && (await this.#ask('What should be different?'));
+    if (!current || !instruction) return;
+    const params = { proposalId: current.proposalId, instruction };
+    const refined = await this.server.requestWithProgress('Refining', 'llma/edit/refine', params);
+    if (refined) await this.proposals.show(refined, current);
+  }
+
+  async insert(code: string): Promise<void> {
+    const { document, viewColumn } = codeEditor('to insert the code into');
+    const editor = await vscode.window.showTextDocument(document, viewColumn);
+    // As a snippet, so that it takes the indentation at the cursor.
+    await editor.insertSnippet(new vscode.SnippetString().appendText(code));
+  }
+
+  /** Has the model merge `code` into the selection, or else into the whole file. */
+  apply(code: string): Promise<void> {
+    const { document, selection } = codeEditor('to apply the code to');
+    if (!document.getText().trim()) return this.insert(code);
+    const whole = document.validateRange(new vscode.Range(0, 0, document.lineCount, 0));
+    return this.#propose('Applying', {
+      textDocument: documentId(document),
+      range: protocolRange(selection.isEmpty ? whole : selection),
+      instruction: `${APPLY}\n\n${fenced(code)}`,
+    });
+  }
+
+  async #propose(title: string, request: EditRequest): Promise<void> {
+    const params = { ...request, model: this.store.state.model };
+    const proposal = await this.server.requestWithProgress(title, 'llma/edit/propose', params);
+    if (proposal) await this.proposals.show(proposal);
+  }
+
+  async #ask(placeHolder: string): Promise<string | undefined> {
+    const value = this.#unfinishedInstruction;
+    const answer = await vscode.window.showInputBox({
+      title: 'Edit with llma',
+      placeHolder,
+      value,
+      ignoreFocusOut: true,
+    });
+    return answer?.trim();
+  }
+}

@@ -1,0 +1,218 @@
+import * as vscode from 'vscode';
+import type { Result } from '../../shared/protocol.ts';
+import { fileName } from '../conversions.ts';
+import { showError } from '../dialogs.ts';
+import type { Server } from '../server.ts';
+import { mergedText, type ShownHunk } from './merged-text.ts';
+
+const SCHEME = 'llma-proposal';
+
+type Proposal = Result<'llma/edit/propose'>;
+
+interface OpenProposal {
+  proposal: Proposal;
+  uri: vscode.Uri;
+  preview: Result<'llma/edit/preview'>;
+  decisions: Map<number, boolean>;
+  text: string;
+  shown: ShownHunk[];
+}
+
+/**
+ * The inline diff: a read-only twin of the file, in its place, with old and new lines together. The file itself
+ * changes once, when every hunk is decided, so auto-save never writes half a proposal and one Undo takes it back.
+ */
+export class ProposalView implements vscode.TextDocumentContentProvider, vscode.CodeLensProvider {
+  readonly #open = new Map<string, OpenProposal>();
+  readonly #changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.#changed.event;
+  readonly #removed = lineStyle('removed', 'editorOverviewRuler.deletedForeground', '−');
+  readonly #added = lineStyle('inserted', 'editorOverviewRuler.addedForeground', '+');
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly server: Server,
+  ) {
+    context.subscriptions.push(
+      this.#removed,
+      this.#added,
+      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+      vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.#decorate()),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        if (document.uri.scheme === SCHEME) this.#decorate();
+      }),
+      // Closing the tab keeps what was accepted, and rejects the rest.
+      vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
+        for (const open of this.#open.values()) {
+          if (closed.some((tab) => shows(tab, open.uri)) && tabsOf(open.uri).length === 0)
+            this.#resolve(open).catch(showError);
+        }
+      }),
+    );
+  }
+
+  get active(): Proposal | undefined {
+    return this.#at(undefined)?.proposal;
+  }
+
+  /** `replacing` is the proposal that this one refines. */
+  async show(proposal: Proposal, replacing?: Proposal): Promise<void> {
+    const { proposalId } = proposal;
+    const preview = await this.server.request('llma/edit/preview', { proposalId, accept: true });
+    const file = vscode.Uri.parse(proposal.uri);
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${fileName(file)} (proposed)`, query: proposalId });
+    const decisions = new Map<number, boolean>();
+    const open = { proposal, uri, preview, decisions, ...mergedText(preview, decisions) };
+    if (open.shown.length === 0) {
+      await this.server.request('llma/edit/resolve', { proposalId, accept: false });
+      const cause =
+        preview.refused.length > 0
+          ? 'Those lines changed while the model wrote.'
+          : 'The model proposed no change.';
+      return void vscode.window.showInformationMessage(cause);
+    }
+    this.#open.set(proposalId, open);
+    const original = vscode.window.visibleTextEditors.find(
+      ({ document }) => document.uri.toString() === proposal.uri,
+    );
+    const top = original?.visibleRanges[0];
+    const document = await vscode.workspace.openTextDocument(uri);
+    const language = vscode.workspace.textDocuments.find(
+      (known) => known.uri.toString() === proposal.uri,
+    )?.languageId;
+    if (language) await vscode.languages.setTextDocumentLanguage(document, language);
+    const editor = await vscode.window.showTextDocument(uri, {
+      viewColumn: original?.viewColumn,
+      preview: false,
+    });
+    if (top) editor.revealRange(top, vscode.TextEditorRevealType.AtTop);
+    goTo(editor, open.shown[0]);
+    this.#decorate();
+    const replaced = replacing && this.#open.get(replacing.proposalId);
+    if (replaced) await this.#close(replaced);
+  }
+
+  /** `uri` comes from a lens or a button; a key acts on the active editor. */
+  async decide(accept: boolean, which: number | 'cursor' | 'rest', uri: unknown): Promise<void> {
+    const open = this.#at(uri);
+    if (!open) return;
+    const editor = vscode.window.visibleTextEditors.find(
+      ({ document }) => document.uri.query === open.uri.query,
+    );
+    const line = editor?.selection.active.line ?? 0;
+    const index =
+      which === 'cursor' ? (open.shown.find(({ end }) => end > line) ?? open.shown.at(-1))?.index : which;
+    for (const hunk of open.shown)
+      if (index === 'rest' || index === hunk.index) open.decisions.set(hunk.index, accept);
+    const merged = mergedText(open.preview, open.decisions);
+    if (merged.shown.length === 0) return this.#resolve(open);
+    Object.assign(open, merged);
+    this.#changed.fire(open.uri);
+  }
+
+  provideTextDocumentContent({ query }: vscode.Uri): string {
+    return this.#open.get(query)?.text ?? 'This proposal is closed.';
+  }
+
+  provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
+    const shown = this.#open.get(uri.query)?.shown ?? [];
+    return shown.flatMap(({ index, start }, position) => {
+      const lens = (title: string, command: string, tooltip: string): vscode.CodeLens =>
+        new vscode.CodeLens(new vscode.Range(start, 0, start, 0), {
+          title,
+          tooltip,
+          command: `llmAssistant.edit.${command}`,
+          arguments: [uri, index],
+        });
+      const whole = [
+        lens(`Accept all ${shown.length}`, 'acceptAll', 'Ctrl+Enter (⌘Enter)'),
+        lens('Reject all', 'rejectAll', 'Escape'),
+      ];
+      return [
+        lens('$(check) Accept', 'acceptHunk', 'Alt+Y'),
+        lens('$(close) Reject', 'rejectHunk', 'Alt+N'),
+        ...(position === 0 && shown.length > 1 ? whole : []),
+        ...(position === 0 ? [lens('Refine…', 'refine', 'Ctrl+I (⌘I)')] : []),
+      ];
+    });
+  }
+
+  #at(uri: unknown): OpenProposal | undefined {
+    const wanted = uri instanceof vscode.Uri ? uri : vscode.window.activeTextEditor?.document.uri;
+    return wanted?.scheme === SCHEME ? this.#open.get(wanted.query) : undefined;
+  }
+
+  async #resolve(open: OpenProposal): Promise<void> {
+    const { proposalId, uri } = open.proposal;
+    const accept = [...open.decisions].flatMap(([index, accepted]) => (accepted ? index : []));
+    if (!this.#open.delete(proposalId)) return;
+    try {
+      const { applied, reason } = await this.server.request('llma/edit/resolve', {
+        proposalId,
+        accept: accept.length > 0 && accept,
+      });
+      if (reason && accept.length > 0) showError(reason);
+      const viewColumn = tabsOf(open.uri)[0]?.group.viewColumn;
+      if (applied) await vscode.window.showTextDocument(vscode.Uri.parse(uri), { viewColumn });
+    } catch (error) {
+      // The tab stays, so that the proposed text can still be copied.
+      if (accept.length > 0) throw error;
+    }
+    await this.#close(open);
+  }
+
+  async #close({ proposal, uri }: OpenProposal): Promise<void> {
+    this.#open.delete(proposal.proposalId);
+    await vscode.window.tabGroups.close(tabsOf(uri));
+  }
+
+  #decorate(): void {
+    for (const editor of vscode.window.visibleTextEditors) {
+      const shown = this.#at(editor.document.uri)?.shown;
+      if (!shown) continue;
+      editor.setDecorations(
+        this.#removed,
+        shown.flatMap(({ start, middle }) => eachLine(start, middle)),
+      );
+      editor.setDecorations(
+        this.#added,
+        shown.flatMap(({ middle, end }) => eachLine(middle, end)),
+      );
+    }
+  }
+}
+
+function lineStyle(
+  kind: 'removed' | 'inserted',
+  ruler: string,
+  sign: string,
+): vscode.TextEditorDecorationType {
+  // The sign tells the two apart without colour.
+  const icon = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><text x="8" y="13" font-size="15" font-family="sans-serif" text-anchor="middle" fill="#888">${sign}</text></svg>`;
+  return vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: new vscode.ThemeColor(`diffEditor.${kind}TextBackground`),
+    overviewRulerColor: new vscode.ThemeColor(ruler),
+    gutterIconPath: vscode.Uri.parse(`data:image/svg+xml;base64,${Buffer.from(icon).toString('base64')}`),
+    gutterIconSize: '80%',
+  });
+}
+
+function eachLine(from: number, to: number): vscode.Range[] {
+  return Array.from({ length: to - from }, (_, step) => new vscode.Range(from + step, 0, from + step, 0));
+}
+
+function goTo(editor: vscode.TextEditor, hunk: ShownHunk | undefined): void {
+  if (!hunk) return;
+  editor.selection = new vscode.Selection(hunk.start, 0, hunk.start, 0);
+  editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+}
+
+function shows({ input }: vscode.Tab, uri: vscode.Uri): boolean {
+  return input instanceof vscode.TabInputText && input.uri.toString() === uri.toString();
+}
+
+function tabsOf(uri: vscode.Uri): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter((tab) => shows(tab, uri)));
+}

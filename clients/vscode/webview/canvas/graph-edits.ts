@@ -1,0 +1,102 @@
+import { Graph, layout } from '@dagrejs/dagre';
+import type { NodeKind, Workflow, WorkflowNode } from '../../shared/protocol.ts';
+
+export const NODE_SIZE = { width: 184, height: 52 };
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export const KINDS: Record<NodeKind, { label: string; icon: string }> = {
+  planner: { label: 'Planner', icon: 'map' },
+  'plan-gate': { label: 'Plan approval', icon: 'shield' },
+  agent: { label: 'Agent', icon: 'robot' },
+  command: { label: 'Command', icon: 'terminal' },
+  reviewer: { label: 'Reviewer', icon: 'eye' },
+  'patch-gate': { label: 'Patch approval', icon: 'git-pull-request' },
+};
+
+/** Where each node stands: where it was put, or else where a top-down layout puts it. */
+export function positionsOf({ nodes }: Workflow): Map<string, Point> {
+  const graph = new Graph()
+    .setGraph({ rankdir: 'TB', nodesep: 32, ranksep: 36 })
+    .setDefaultEdgeLabel(() => ({}));
+  if (nodes.some(({ position }) => !position)) {
+    for (const { id } of nodes) graph.setNode(id, { ...NODE_SIZE });
+    for (const { id, needs = [] } of nodes)
+      for (const need of needs) if (graph.hasNode(need)) graph.setEdge(need, id);
+    layout(graph);
+  }
+  const laidOut = (id: string): Point => {
+    const { x, y } = graph.node(id) as Point;
+    return { x: Math.round(x - NODE_SIZE.width / 2), y: Math.round(y - NODE_SIZE.height / 2) };
+  };
+  return new Map(nodes.map(({ id, position }) => [id, position ?? laidOut(id)]));
+}
+
+export function withNode(workflow: Workflow, id: string, patch: Partial<WorkflowNode>): Workflow {
+  return {
+    ...workflow,
+    nodes: workflow.nodes.map((node) => (node.id === id ? { ...node, ...patch } : node)),
+  };
+}
+
+/** Fixes every node's place, so that the others stay put from now on. */
+export function moved(workflow: Workflow, id: string, to: Point): Workflow {
+  const positions = positionsOf(workflow).set(id, to);
+  return {
+    ...workflow,
+    nodes: workflow.nodes.map((node) => ({ ...node, position: positions.get(node.id) })),
+  };
+}
+
+export function tidied(workflow: Workflow): Workflow {
+  return { ...workflow, nodes: workflow.nodes.map(({ position: _, ...node }) => node) };
+}
+
+export function connected(workflow: Workflow, from: string, to: string, on: boolean): Workflow {
+  const others = workflow.nodes.find(({ id }) => id === to)?.needs?.filter((need) => need !== from) ?? [];
+  return withNode(workflow, to, { needs: on ? [...others, from] : others });
+}
+
+/** A new agent, command or reviewer is wired in where such a node usually stands. */
+export function added(workflow: Workflow, kind: NodeKind): { workflow: Workflow; id: string } {
+  const { nodes } = workflow;
+  const idsOf = (wanted: NodeKind | undefined): string[] =>
+    nodes.flatMap((node) => (node.kind === wanted ? node.id : []));
+  const usual: Partial<Record<NodeKind, [after: NodeKind, before?: NodeKind]>> = {
+    'plan-gate': ['planner', 'agent'],
+    agent: ['plan-gate', 'reviewer'],
+    command: ['agent', 'reviewer'],
+    reviewer: ['agent', 'patch-gate'],
+    'patch-gate': ['reviewer'],
+  };
+  const [after, before] = usual[kind] ?? [undefined, 'plan-gate'];
+  let id: string = kind;
+  for (let count = 2; nodes.some((node) => node.id.toLowerCase() === id); count++) id = `${kind}-${count}`;
+  const placed = nodes.flatMap(({ position }) => position ?? []);
+  const below = nodes.find((node) => node.kind === after)?.position?.y ?? 0;
+  const position =
+    placed.length > 0
+      ? { x: Math.max(...placed.map(({ x }) => x)) + NODE_SIZE.width + 32, y: below + NODE_SIZE.height + 36 }
+      : undefined;
+  const grown = { ...workflow, nodes: [...nodes, { id, kind, needs: idsOf(after), position }] };
+  return {
+    id,
+    workflow: idsOf(before).reduce((graph: Workflow, later) => connected(graph, id, later, true), grown),
+  };
+}
+
+/** Also removes the conditions and loops that name it. */
+export function removed(workflow: Workflow, id: string): Workflow {
+  const nodes = workflow.nodes
+    .filter((node) => node.id !== id)
+    .map((node) => ({
+      ...node,
+      needs: node.needs?.filter((need) => need !== id),
+      when: node.when?.node === id ? undefined : node.when,
+      onFailure: node.onFailure?.backTo === id ? undefined : node.onFailure,
+    }));
+  return { ...workflow, nodes };
+}

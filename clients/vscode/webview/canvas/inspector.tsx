@@ -1,0 +1,204 @@
+import type { ComponentChildren, JSX } from 'preact';
+import type { RunnerName, WorkflowNode } from '../../shared/protocol.ts';
+import { act, request } from '../bridge.ts';
+import { Button, Icon, IconButton, Notice, Select } from '../components/controls.tsx';
+import { StatusIcon } from '../components/status.tsx';
+import { useLoaded } from '../hooks.ts';
+import { useState } from 'preact/hooks';
+import { connected, KINDS, removed, withNode } from './graph-edits.ts';
+import type { Editing } from './use-autosave.ts';
+
+const RUNNERS: Record<RunnerName | '', string> = {
+  '': 'As in the settings',
+  builtin: 'llma',
+  gemini: 'Gemini CLI',
+  claude: 'Claude Code',
+  codex: 'Codex',
+  antigravity: 'Antigravity',
+  opencode: 'OpenCode',
+};
+const RUNNER_STATES = {
+  'signed-in': ['done', 'Signed in'],
+  'signed-out': ['error', 'Signed out'],
+  'not-installed': ['denied', 'Not installed'],
+  unconfirmed: ['waiting', 'Sign-in unconfirmed'],
+} as const;
+
+function Field({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <label class="field">
+      <span class="muted small">{label}</span>
+      {children}
+    </label>
+  );
+}
+
+export function NodeInspector({ node, editing }: { node: WorkflowNode; editing: Editing }): JSX.Element {
+  const { workflow, change, problems } = editing;
+  const { id, kind } = node;
+  const set = (patch: Partial<WorkflowNode>): void =>
+    change(withNode(workflow, id, patch), `${id} ${Object.keys(patch).join()}`);
+  const text = (
+    key: 'title' | 'instructions' | 'model' | 'command',
+  ): { value: string; onInput: (event: Event) => void } => ({
+    value: node[key] ?? '',
+    onInput: ({ currentTarget }) => set({ [key]: (currentTarget as HTMLInputElement).value || undefined }),
+  });
+  const agents = workflow.nodes.flatMap((other) =>
+    other.kind === 'agent' ? [[other.id, `Go back to ${other.title ?? other.id}`] as const] : [],
+  );
+  return (
+    <>
+      <header class="row">
+        <Icon name={KINDS[kind].icon} />
+        <h2 class="grow">{KINDS[kind].label}</h2>
+        <IconButton icon="trash" label="Remove the node" onClick={() => change(removed(workflow, id))} />
+      </header>
+      {problems.map(
+        ({ node: at, message }) =>
+          at === id && (
+            <Notice key={message} level="error">
+              {message}
+            </Notice>
+          ),
+      )}
+      <Field label="Title">
+        <input placeholder={id} {...text('title')} />
+      </Field>
+      {kind === 'command' && (
+        <Field label="Command">
+          <input placeholder="npm test" {...text('command')} />
+        </Field>
+      )}
+      {['planner', 'agent', 'reviewer'].includes(kind) && (
+        <>
+          <Field label="Instructions">
+            <textarea placeholder="What this node should do" {...text('instructions')} />
+          </Field>
+          <Field label="Runner">
+            <Select
+              label="Runner"
+              value={node.runner ?? ''}
+              options={Object.entries(RUNNERS)}
+              onChange={(runner) => set({ runner: (runner as RunnerName) || undefined })}
+            />
+          </Field>
+          <Field label="Model">
+            <input placeholder="The runner's default" {...text('model')} />
+          </Field>
+        </>
+      )}
+      {(kind === 'command' || kind === 'reviewer') && (
+        <Field label="On failure">
+          <Select
+            label="On failure"
+            value={node.onFailure?.backTo ?? ''}
+            options={[['', 'Do not go back'], ...agents]}
+            onChange={(backTo) => set({ onFailure: backTo ? { ...node.onFailure, backTo } : undefined })}
+          />
+        </Field>
+      )}
+      <RunsAfter node={node} editing={editing} />
+    </>
+  );
+}
+
+/** The keyboard's way to connect nodes. */
+function RunsAfter({
+  node,
+  editing: { workflow, change },
+}: {
+  node: WorkflowNode;
+  editing: Editing;
+}): JSX.Element {
+  const titles = new Map(workflow.nodes.map(({ id, title }) => [id, title || id]));
+  const candidates = [...new Set([...titles.keys(), ...(node.needs ?? [])])].filter(
+    (id) => id !== node.id || node.needs?.includes(id),
+  );
+  return (
+    <fieldset class="field">
+      <legend class="muted small">Runs after</legend>
+      {candidates.map((id) => (
+        <label key={id} class="row">
+          <input
+            type="checkbox"
+            checked={node.needs?.includes(id) ?? false}
+            onChange={({ currentTarget }) => change(connected(workflow, id, node.id, currentTarget.checked))}
+          />
+          <span class="ellipsis">{titles.get(id) ?? `${id} (missing)`}</span>
+        </label>
+      ))}
+    </fieldset>
+  );
+}
+
+export function WorkflowInspector({
+  editing: { workflow, change, problems },
+  folder,
+}: {
+  editing: Editing;
+  folder: string;
+}): JSX.Element {
+  return (
+    <>
+      <h2>Workflow</h2>
+      {problems.map(({ message }) => (
+        <Notice key={message} level="error">
+          {message}
+        </Notice>
+      ))}
+      <Field label="Description">
+        <textarea
+          value={workflow.description ?? ''}
+          onInput={({ currentTarget }) =>
+            change({ ...workflow, description: currentTarget.value || undefined }, 'description')
+          }
+        />
+      </Field>
+      <p class="muted small">Select a node to edit it. Drag from the dot under a node to connect it.</p>
+      <Runners folder={folder} />
+    </>
+  );
+}
+
+/** Checking starts each CLI, so it waits for a click. */
+function Runners({ folder }: { folder: string }): JSX.Element {
+  const [checks, setChecks] = useState(0);
+  const { value, error, loading } = useLoaded(
+    () => (checks > 0 ? request('llma/runner/list', { folder }) : undefined),
+    [checks],
+  );
+  const isChecking = checks > 0 && loading;
+  return (
+    <>
+      <h2>Agent CLIs</h2>
+      {error && <Notice level="error">{error}</Notice>}
+      {!value && (
+        <p class="muted small">
+          A node can run on Claude Code, Codex, Gemini CLI and others, with your own sign-in.
+        </p>
+      )}
+      {value?.runners.map(({ name, title, status, detail, login }) => (
+        <div key={name} class="row runner" title={detail}>
+          <StatusIcon status={RUNNER_STATES[status][0]} />
+          <span class="grow node-text">
+            {title}
+            <span class="muted small">{RUNNER_STATES[status][1]}</span>
+          </span>
+          {login && status !== 'signed-in' && (
+            <Button onClick={() => act('signIn', { folder, name })}>Sign in</Button>
+          )}
+        </div>
+      ))}
+      <div class="buttons">
+        <Button
+          icon={isChecking ? 'loading' : 'refresh'}
+          disabled={isChecking}
+          onClick={() => setChecks(checks + 1)}
+        >
+          Check sign-in
+        </Button>
+      </div>
+    </>
+  );
+}

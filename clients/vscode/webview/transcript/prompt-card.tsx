@@ -1,0 +1,135 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Prompt } from '../../shared/messages.ts';
+import type { Params } from '../../shared/protocol.ts';
+import { act } from '../bridge.ts';
+import { Highlighted } from '../components/code.tsx';
+import { Button, Icon, IconButton } from '../components/controls.tsx';
+import { Diff } from '../components/diff.tsx';
+import { Markdown } from '../components/markdown.tsx';
+
+/** The icon, and the words for yes and no. */
+const KINDS = {
+  write: ['edit', 'Allow once', 'Deny'],
+  command: ['terminal', 'Allow once', 'Deny'],
+  fetch: ['globe', 'Allow once', 'Deny'],
+  mcp: ['plug', 'Allow once', 'Deny'],
+  plan: ['checklist', 'Approve', 'Reject'],
+  patch: ['git-pull-request', 'Apply patch', 'Reject'],
+  trust: ['shield', 'Trust for now', 'Do not trust'],
+} as const;
+
+interface CardProps {
+  /** The worker that asks. */
+  asker?: string;
+  planPath?: string;
+}
+
+/** It never takes the focus: a key meant for the editor must not approve anything. */
+export function PromptCard({ prompt, ...rest }: CardProps & { prompt: Prompt }): JSX.Element {
+  return 'approval' in prompt ? (
+    <Approval approval={prompt.approval} {...rest} />
+  ) : (
+    <Question question={prompt.question} {...rest} />
+  );
+}
+
+function Approval({
+  approval,
+  asker,
+  planPath,
+}: CardProps & { approval: Params<'llma/approve'> }): JSX.Element {
+  const { approvalId: id, kind, title, diff, command, detail, always } = approval;
+  const [icon, yes, no] = KINDS[kind];
+  const [feedback, setFeedback] = useState('');
+  const decide = (decision: 'once' | 'always' | 'deny'): void =>
+    act('answer', { id, answer: { decision, feedback: feedback.trim() || undefined } });
+  const planFile = kind === 'plan' && !approval.reserved ? planPath : undefined;
+  const heading = planFile
+    ? 'Carry out this plan'
+    : kind === 'command' && command && title.endsWith(command)
+      ? 'Run this command'
+      : title;
+  return (
+    <section class="card prompt" aria-label={`Approval: ${title}`}>
+      <header>
+        <Icon name={icon} />
+        <strong class="grow">{diff ? heading.replace(/ \(\+\d+ −\d+\)$/, '') : heading}</strong>
+        {asker && <span class="tag">{asker}</span>}
+        {planFile && (
+          <IconButton
+            icon="go-to-file"
+            label="Edit the plan; your changes count"
+            onClick={() => act('open', { target: planFile })}
+          />
+        )}
+      </header>
+      {detail && <Markdown text={detail} />}
+      {command && (
+        <pre class="output whole">
+          <Highlighted code={command} language="bash" />
+        </pre>
+      )}
+      {diff && <Diff diff={diff} title={title} applied={false} />}
+      {kind !== 'trust' && kind !== 'patch' && (
+        <input
+          aria-label="Feedback"
+          placeholder={kind === 'plan' ? 'Ask for changes…' : 'Or say what to do instead…'}
+          value={feedback}
+          onInput={(event) => setFeedback(event.currentTarget.value)}
+          onKeyDown={({ key, isComposing }) =>
+            key === 'Enter' && !isComposing && feedback.trim() && decide('deny')
+          }
+        />
+      )}
+      <div class="buttons">
+        <Button primary onClick={() => decide('once')}>
+          {yes}
+        </Button>
+        {always && (
+          <Button title={`Always allow ${always}`} onClick={() => decide('always')}>
+            Always
+          </Button>
+        )}
+        <Button onClick={() => decide('deny')}>{kind === 'plan' && feedback.trim() ? 'Revise' : no}</Button>
+      </div>
+      {always && <div class="muted small">Always covers {always}.</div>}
+    </section>
+  );
+}
+
+function Question({
+  question: { questionId: id, question, options = [] },
+  asker,
+}: CardProps & { question: Params<'llma/ask'> }): JSX.Element {
+  const [text, setText] = useState('');
+  const reply = (answer: string | null): void => act('answer', { id, answer: { answer } });
+  return (
+    <section class="card prompt" aria-label="Question">
+      <header>
+        <Icon name="question" />
+        <strong class="grow">Question</strong>
+        {asker && <span class="tag">{asker}</span>}
+      </header>
+      <Markdown text={question} />
+      {options.map((option) => (
+        <Button key={option} onClick={() => reply(option)}>
+          {option}
+        </Button>
+      ))}
+      <input
+        aria-label="Your answer"
+        placeholder={options.length > 0 ? 'Or in your own words…' : 'Your answer'}
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={({ key, isComposing }) => key === 'Enter' && !isComposing && text.trim() && reply(text)}
+      />
+      <div class="buttons">
+        <Button primary disabled={!text.trim()} onClick={() => reply(text)}>
+          Answer
+        </Button>
+        <Button onClick={() => reply(null)}>Skip</Button>
+      </div>
+    </section>
+  );
+}

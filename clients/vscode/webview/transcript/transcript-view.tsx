@@ -1,0 +1,107 @@
+import type { JSX, RefObject } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { WindowState } from '../../shared/messages.ts';
+import { IconButton, Notice } from '../components/controls.tsx';
+import type { SessionFeed } from './session-feed.ts';
+import { TurnView } from './turn-view.tsx';
+
+const NEAR_END_PX = 32;
+const NEAR_START_PX = 800;
+
+export function TranscriptView({ feed, state }: { feed: SessionFeed; state: WindowState }): JSX.Element {
+  const {
+    sessionId,
+    transcript: { turns },
+  } = feed;
+  const scroller = useRef<HTMLDivElement>(null);
+  const { following, follow, onScroll } = useFollowing(scroller, () => void feed.loadEarlier());
+  const isRunning = state.running.includes(sessionId);
+  const last = turns.at(-1);
+  const undoable = isRunning ? undefined : turns.findLast(({ changed, undo }) => changed.size > 0 && !undo);
+  const prompts = state.prompts.filter((prompt) => prompt.sessionId === sessionId);
+  useLayoutEffect(follow, [last?.seq]);
+  return (
+    <div class="transcript">
+      <div
+        class="scroller"
+        ref={scroller}
+        onScroll={onScroll}
+        role="region"
+        aria-label="Conversation"
+        tabIndex={0}
+      >
+        <div class="turns">
+          {feed.error && <Notice level="error">{feed.error}</Notice>}
+          {feed.hasEarlier && (
+            <button type="button" class="text-button earlier" onClick={() => void feed.loadEarlier()}>
+              Show earlier messages
+            </button>
+          )}
+          {turns.map((turn) => (
+            <TurnView
+              key={turn.seq}
+              sessionId={sessionId}
+              turn={turn}
+              version={turn.version}
+              isLast={turn === last}
+              live={isRunning && turn === last && !turn.end}
+              canUndo={turn === undoable}
+              prompts={turn === last ? prompts : undefined}
+            />
+          ))}
+        </div>
+      </div>
+      {!following && (
+        <IconButton class="to-end" icon="arrow-down" label="Go to the latest" onClick={follow} />
+      )}
+      <div class="for-readers" role="status">
+        {prompts.length > 0
+          ? 'llma is waiting for your answer.'
+          : isRunning
+            ? 'llma is answering.'
+            : 'llma has finished.'}
+      </div>
+    </div>
+  );
+}
+
+/** Keeps the end in view as it grows, until the user scrolls up. */
+function useFollowing(
+  scroller: RefObject<HTMLDivElement | null>,
+  onNearStart: () => void,
+): { following: boolean; follow: () => void; onScroll: () => void } {
+  const [following, setFollowing] = useState(true);
+  const place = useRef({ following: true, top: 0 }).current;
+  const toEnd = (): void => {
+    const element = scroller.current;
+    if (!element || !place.following) return;
+    element.scrollTop = element.scrollHeight;
+    place.top = element.scrollTop;
+  };
+  const set = (value: boolean): void => {
+    place.following = value;
+    setFollowing(value);
+  };
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(toEnd);
+    for (const element of [scroller.current, scroller.current?.firstElementChild])
+      if (element) observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  const onScroll = (): void => {
+    if (!scroller.current) return;
+    const { scrollTop, scrollHeight, clientHeight } = scroller.current;
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) set(true);
+    else if (scrollTop < place.top) set(false);
+    place.top = scrollTop;
+    if (scrollTop >= NEAR_START_PX || place.following) return;
+    // The browser keeps the reader's place as turns are added above, but not at the very top.
+    if (scrollTop === 0) scroller.current.scrollTop = 1;
+    onNearStart();
+  };
+  const follow = (): void => {
+    set(true);
+    toEnd();
+  };
+  return { following, follow, onScroll };
+}

@@ -1,0 +1,216 @@
+import type { JSX } from 'preact';
+import { memo } from 'preact/compat';
+import { useState } from 'preact/hooks';
+import type { Prompt } from '../../shared/messages.ts';
+import type { EventOf } from '../../shared/protocol.ts';
+import { act, report, request } from '../bridge.ts';
+import { Button, CopyButton, Icon, IconButton, Notice } from '../components/controls.tsx';
+import { Link } from '../components/markdown.tsx';
+import { baseName, counted, usageLine } from '../format.ts';
+import { Items } from './items.tsx';
+import { PromptCard } from './prompt-card.tsx';
+import type { Turn } from './transcript.ts';
+
+const ATTACHMENT_ICONS = {
+  'open-file': 'file',
+  selection: 'selection',
+  file: 'file',
+  folder: 'folder',
+  diagnostics: 'warning',
+  diff: 'diff',
+  image: 'file-media',
+};
+const STAGES = {
+  planning: 'Planning…',
+  implementing: 'Implementing…',
+  reviewing: 'Reviewing…',
+  finished: 'Working…',
+};
+const LISTED_FILES = 8;
+
+interface TurnProps {
+  sessionId: string;
+  turn: Turn;
+  /** Only there so that `memo` sees a change. */
+  version: number;
+  isLast: boolean;
+  live: boolean;
+  canUndo: boolean;
+  prompts?: readonly Prompt[];
+}
+
+export const TurnView = memo((props: TurnProps) => {
+  const { sessionId, turn, live, prompts = [] } = props;
+  return (
+    <article class={props.isLast ? 'turn last' : 'turn'} aria-busy={live}>
+      {turn.user && <UserMessage user={turn.user} sessionId={sessionId} />}
+      <Items items={turn.items} live={live} />
+      {prompts.map((prompt) => {
+        const { workerId = '' } = 'approval' in prompt ? prompt.approval : prompt.question;
+        return (
+          <PromptCard
+            key={prompt.id}
+            prompt={prompt}
+            asker={turn.workers.get(workerId)?.state.title}
+            planPath={turn.planPath}
+          />
+        );
+      })}
+      {live && prompts.length === 0 && (
+        <div class="row muted">
+          <Icon name="loading" />
+          {turn.run ? `${turn.run.finished} of ${turn.run.total} done…` : STAGES[turn.stage ?? 'finished']}
+        </div>
+      )}
+      {!live && <Ending {...props} />}
+      {!live && turn.changed.size > 0 && <Changes {...props} />}
+      {!live && turn.end && <Footer {...props} end={turn.end} />}
+    </article>
+  );
+});
+
+function UserMessage({ user, sessionId }: { user: EventOf<'user'>; sessionId: string }): JSX.Element {
+  const [draft, setDraft] = useState<string>();
+  const resend = (): void => {
+    act('retry', { sessionId, seq: user.seq, text: draft, mode: user.mode });
+    setDraft(undefined);
+  };
+  if (draft !== undefined)
+    return (
+      <div class="card">
+        <textarea
+          aria-label="Edit the message"
+          ref={(area) => area?.focus()}
+          value={draft}
+          onInput={(event) => setDraft(event.currentTarget.value)}
+        />
+        <div class="muted small">Everything after this message is withdrawn. Files stay as they are.</div>
+        <div class="buttons">
+          <Button primary disabled={!draft.trim()} onClick={resend}>
+            Send again
+          </Button>
+          <Button onClick={() => setDraft(undefined)}>Cancel</Button>
+        </div>
+      </div>
+    );
+  const tag = user.workflow ?? (user.mode === 'ask' ? undefined : user.mode);
+  return (
+    <div class="user">
+      <div class="user-text">{user.text}</div>
+      {user.images?.map(({ mimeType, data }, index) => (
+        <img key={index} class="thumbnail" alt="Attached" src={`data:${mimeType};base64,${data}`} />
+      ))}
+      {(tag || user.attachments?.length) && (
+        <div class="chips">
+          {tag && <span class="tag">{tag}</span>}
+          {user.attachments?.map(({ kind, label }) => (
+            <span key={label} class="chip" title={label}>
+              <Icon name={ATTACHMENT_ICONS[kind]} />
+              <span class="ellipsis">{baseName(label)}</span>
+            </span>
+          ))}
+        </div>
+      )}
+      <div class="on-hover user-actions">
+        <IconButton icon="edit" label="Edit and send again" onClick={() => setDraft(user.text)} />
+      </div>
+    </div>
+  );
+}
+
+/** Why the turn did not simply finish, and the way on. */
+function Ending({ sessionId, turn: { end, user, run }, isLast }: TurnProps): JSX.Element | null {
+  if (end?.status === 'done') return null;
+  const mode = user?.mode;
+  const resumable = run?.runId !== undefined && run.status !== 'rejected';
+  const goOn = (): void =>
+    act('send', { text: resumable ? `@resume ${run.runId}` : 'Continue', mode, openFile: false });
+  const usual = !end
+    ? 'This answer was interrupted.'
+    : end.status === 'limit'
+      ? 'The step limit was reached.'
+      : 'Stopped.';
+  return (
+    <Notice level={end?.status === 'error' ? 'error' : end?.status === 'cancelled' ? 'info' : 'warning'}>
+      {end?.error ?? usual}
+      {isLast && (resumable || end?.status !== 'cancelled') && (
+        <div class="buttons">
+          {resumable || end?.status !== 'error' ? (
+            <Button onClick={goOn}>{resumable ? 'Resume the run' : 'Continue'}</Button>
+          ) : (
+            <>
+              <Button onClick={() => act('retry', { sessionId, mode })}>Try again</Button>
+              <Button onClick={() => act('command', 'selectProvider')}>Choose a model</Button>
+            </>
+          )}
+        </div>
+      )}
+    </Notice>
+  );
+}
+
+function Changes({ sessionId, turn: { changed, undo }, canUndo }: TurnProps): JSX.Element {
+  const paths = [...changed];
+  const undoTurn = async (): Promise<void> => {
+    const { restored, kept, message } = await request('llma/session/undo', { sessionId });
+    if (restored.length + kept.length === 0) act('showError', message);
+  };
+  return (
+    <div class="card changes">
+      <header>
+        <Icon name={undo ? 'discard' : 'diff-multiple'} />
+        <span class="grow">
+          {undo
+            ? `Undone: ${counted(undo.restored.length, 'file')} restored`
+            : `${counted(paths.length, 'file')} changed`}
+        </span>
+        {canUndo && <Button onClick={() => void undoTurn().catch(report)}>Undo</Button>}
+      </header>
+      {!undo && (
+        <div class="chips">
+          {paths.slice(0, LISTED_FILES).map((path) => (
+            <Link key={path} target={path}>
+              {baseName(path)}
+            </Link>
+          ))}
+          {paths.length > LISTED_FILES && <span class="muted">and {paths.length - LISTED_FILES} more</span>}
+        </div>
+      )}
+      {undo && undo.kept.length > 0 && (
+        <Notice level="warning">Left alone because of later changes: {undo.kept.join(', ')}.</Notice>
+      )}
+    </div>
+  );
+}
+
+function Footer({ sessionId, turn, isLast, end }: TurnProps & { end: EventOf<'turn-end'> }): JSX.Element {
+  const text = turn.items.flatMap((item) => (item.kind === 'text' ? item.text : [])).join('\n\n');
+  const { usage } = end;
+  const details = [
+    turn.model,
+    usage.cachedTokens > 0 && `${usage.cachedTokens} tokens cached`,
+    usage.costUsd === undefined && 'no price is set',
+  ];
+  return (
+    <footer class="row muted small">
+      <span class="grow ellipsis" title={details.filter(Boolean).join(', ')}>
+        {usage.inputTokens + usage.outputTokens > 0 && usageLine(usage)}
+      </span>
+      <span class={isLast ? 'tools' : 'tools on-hover'}>
+        {text && <CopyButton text={text} label="Copy the answer" />}
+        {isLast && (
+          <IconButton
+            icon="refresh"
+            label="Answer again"
+            onClick={() => act('retry', { sessionId, mode: turn.user?.mode })}
+          />
+        )}
+        <IconButton
+          icon="repo-forked"
+          label="Fork from here"
+          onClick={() => act('forkSession', { sessionId, before: end.seq + 1 })}
+        />
+      </span>
+    </footer>
+  );
+}

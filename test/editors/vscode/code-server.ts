@@ -1,0 +1,259 @@
+import './isolation.ts';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { chromium, type Locator, type Page } from 'playwright-core';
+import { spawnGroup } from '../../../server/process/spawn-group.ts';
+import { which } from '../../../server/process/which.ts';
+import { ModelServer } from '../../support/model-server.ts';
+import { type Files, REPOSITORY, Scratch } from '../../support/scratch.ts';
+import { onCleanup, until } from '../../support/test.ts';
+
+const QUIET = {
+  'workbench.startupEditor': 'none',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.tips.enabled': false,
+  'workbench.reduceMotion': 'on',
+  'chat.disableAIFeatures': true,
+  'editor.minimap.enabled': false,
+  'editor.quickSuggestions': { other: 'off' },
+  'extensions.ignoreRecommendations': true,
+  'git.enabled': false,
+  'window.dialogStyle': 'custom',
+  'security.workspace.trust.startupPrompt': 'never',
+};
+const UNATTENDED = [
+  '--auth',
+  'none',
+  '--disable-telemetry',
+  '--disable-update-check',
+  '--disable-getting-started-override',
+];
+export const SLOW = { timeoutMs: 300_000 };
+
+let vsix: string | undefined;
+
+function packaged() {
+  const out = mkdtempSync(join(tmpdir(), 'llma-test-vsix-'));
+  process.on('exit', () => rmSync(out, { recursive: true, force: true }));
+  execFileSync(process.execPath, [join(REPOSITORY, 'scripts/vscode/package.js'), '--out', out], {
+    stdio: 'pipe',
+  });
+  return join(out, readdirSync(out)[0]);
+}
+
+interface Options {
+  files?: Files;
+  /** VS Code's user settings. */
+  settings?: object;
+  /** llma's own settings file, over the scripted provider; `false` for none. */
+  config?: ((model: ModelServer) => object) | false;
+  restricted?: boolean;
+  /** Runs before VS Code starts. It may give the query that opens the window. */
+  prepare?: (scratch: Scratch, extensions: string) => string | void | Promise<string | void>;
+}
+
+/** Real VS Code in a browser, with the packaged extension installed and a scripted model behind it. */
+export async function startVsCode({ files, settings, config, restricted, prepare }: Options = {}) {
+  const scratch = new Scratch(files);
+  const model = await ModelServer.start();
+  if (config !== false)
+    scratch.configure({ ...model.settings(), autocomplete: { enabled: false }, ...config?.(model) });
+  const [data, extensions] = [join(scratch.home, 'vscode'), join(scratch.home, 'extensions')];
+  const settingsFile = join(data, 'User', 'settings.json');
+  mkdirSync(dirname(settingsFile), { recursive: true });
+  writeFileSync(settingsFile, JSON.stringify({ ...QUIET, ...settings }));
+  const query = (await prepare?.(scratch, extensions)) ?? `folder=${scratch.root}`;
+  const folders = ['--user-data-dir', data, '--extensions-dir', extensions];
+  vsix ??= packaged();
+  execFileSync('code-server', [...folders, '--install-extension', vsix], { env: scratch.env, stdio: 'pipe' });
+
+  const trust = restricted ? [] : ['--disable-workspace-trust'];
+  const args = [...folders, ...UNATTENDED, ...trust, '--bind-addr', '127.0.0.1:0'];
+  const server = spawnGroup({ command: 'code-server', args }, { env: scratch.env });
+  onCleanup(() => server.kill());
+  let log = '';
+  for (const stream of [server.stdout, server.stderr]) stream.on('data', (text) => (log += text));
+  const address = await until(
+    'code-server to listen',
+    () => /listening on (http:\S+)/.exec(log)?.[1],
+    60_000,
+  );
+
+  const browser = await chromium.launch({ executablePath: which('chromium', process.env), env: scratch.env });
+  onCleanup(() => browser.close());
+  const page = await browser.newPage({
+    viewport: { width: 1280, height: 800 },
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
+  page.setDefaultTimeout(45_000);
+  const failures = process.env.LLMA_FAILURE_SHOTS;
+  if (failures)
+    onCleanup(() => page.screenshot({ path: join(failures, `last-${process.pid}-${Date.now()}.png`) }));
+  await page.goto(`${address}?${query}`);
+  const code = new VsCode(page, scratch, settingsFile);
+  await code.ready();
+  return { code, page, scratch, model };
+}
+
+export class VsCode {
+  constructor(
+    readonly page: Page,
+    readonly scratch: Scratch,
+    readonly settingsFile: string,
+  ) {}
+
+  get status() {
+    return this.page.locator('[id="llma.llma.llma.status"]');
+  }
+
+  get editor() {
+    return this.page.locator('.editor-group-container.active .monaco-editor').first();
+  }
+
+  get userSettings() {
+    return JSON.parse(readFileSync(this.settingsFile, 'utf8'));
+  }
+
+  async ready() {
+    await this.status.locator('a:not([aria-label*="Starting"])').waitFor({ timeout: 120_000 });
+  }
+
+  async command(title: string) {
+    await this.#palette('F1', `>${title}`, title);
+  }
+
+  async open(name: string) {
+    await this.#palette('Control+P', name, name.split('/').at(-1)!);
+    await this.page
+      .locator('.tab.active', { hasText: name.split('/').at(-1) })
+      .first()
+      .waitFor();
+    await this.editor.locator('.view-line').first().waitFor();
+    await this.page.locator('.monaco-editor.focused').first().waitFor();
+  }
+
+  /** Chooses from the open quick pick. */
+  async pick(label: string) {
+    await this.page.locator('.quick-input-list .monaco-list-row', { hasText: label }).first().click();
+  }
+
+  /** Answers the input box that shows `prompt`. */
+  async enter(prompt: string, text: string) {
+    const widget = this.page.locator('.quick-input-widget', { hasText: prompt });
+    await widget.locator('.quick-input-box input').fill(text);
+    await this.page.keyboard.press('Enter');
+  }
+
+  async confirm(button: string) {
+    await this.page.locator('.monaco-dialog-box').getByRole('button', { name: button, exact: true }).click();
+  }
+
+  notification(text: string | RegExp) {
+    return this.page.locator('.notification-toast', { hasText: text }).first();
+  }
+
+  async keys(...keys: string[]) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /** Saves until the file holds `expected`. */
+  async saved(name: string, expected: string) {
+    const check = async () => {
+      await this.keys('Control+S');
+      await this.page.waitForTimeout(100);
+      return this.scratch.read(name) === expected;
+    };
+    await until('', check).catch(() => {
+      throw new Error(
+        `${name} holds ${JSON.stringify(this.scratch.read(name))}, not ${JSON.stringify(expected)}.`,
+      );
+    });
+  }
+
+  /** The body of one of the extension's webviews. */
+  view(kind: 'chat' | 'canvas' | 'history' | 'report'): Promise<Locator> {
+    const find = async () => {
+      for (const frame of this.page.frames()) {
+        const body = frame.locator(`body[data-view="${kind}"]:has(#root > *)`);
+        if (await body.count().catch(() => 0)) return body;
+      }
+      return undefined;
+    };
+    return until(`the ${kind} view`, find, 60_000) as Promise<Locator>;
+  }
+
+  async chat() {
+    await this.command('llma: Open Chat');
+    return new Chat(await this.view('chat'));
+  }
+
+  /** Found among the processes by this test's own extension folder. */
+  serverPid() {
+    const commandOf = (pid: string) => {
+      try {
+        return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+      } catch {
+        return '';
+      }
+    };
+    const isServer = (line: string) => line.includes(this.scratch.home) && line.includes('llma.js\0--stdio');
+    return Number(readdirSync('/proc').find((pid) => /^\d+$/.test(pid) && isServer(commandOf(pid))));
+  }
+
+  async #palette(key: string, text: string, label: string) {
+    // Keys pressed in a webview reach the workbench late, so the focus leaves it first.
+    if (await this.page.locator('iframe:focus').count()) await this.page.locator('.part.statusbar').focus();
+    await this.keys(key);
+    await this.page.locator('.quick-input-box input:visible').fill(text);
+    await this.page.locator('.quick-input-list .monaco-list-row.focused', { hasText: label }).waitFor();
+    await this.keys('Enter');
+  }
+}
+
+export class Chat {
+  constructor(readonly body: Locator) {}
+
+  get box() {
+    return this.body.getByRole('textbox', { name: 'Message', exact: true });
+  }
+
+  get lastTurn() {
+    return this.body.locator('.turn.last');
+  }
+
+  button(name: string) {
+    return this.body.getByRole('button', { name, exact: true });
+  }
+
+  async send(text: string, mode?: string) {
+    if (mode) await this.body.getByRole('radio', { name: mode, exact: true }).check();
+    await this.button('Send').waitFor();
+    await this.box.fill(text);
+    await this.button('Send').click();
+    await this.lastTurn.locator('.user-text', { hasText: text.trim() }).waitFor();
+  }
+
+  async shows(text: string | RegExp) {
+    await this.body.getByText(text).filter({ visible: true }).first().waitFor();
+  }
+
+  async finished() {
+    await this.lastTurn.locator('> footer').waitFor();
+  }
+}
+
+/** Adds a tiny extension, to stand beside llma. */
+export function addExtension(folder: string, manifest: Record<string, any>, source: string) {
+  const path = join(folder, `${manifest.publisher}.${manifest.name}-1.0.0`);
+  mkdirSync(path, { recursive: true });
+  const common = {
+    version: '1.0.0',
+    engines: { vscode: '^1.100.0' },
+    main: 'main.js',
+    activationEvents: ['*'],
+  };
+  writeFileSync(join(path, 'package.json'), JSON.stringify({ ...common, ...manifest }));
+  writeFileSync(join(path, 'main.js'), source);
+}
