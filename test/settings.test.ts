@@ -61,8 +61,8 @@ test('a misspelt key and a bad value are reported, and the restriction beside th
   const { settings, problems } = config.current();
   assert.equal([settings.apply.allowedTools, settings.apply.maxIterations], [['read_file'], 20]);
   assert.equal(problems, [
-    `${scratch.environment.configFile}: unknown setting "apply.alowedCommands"; did you mean "apply.allowedCommands"?`,
-    `${scratch.environment.configFile}: "apply.maxIterations" is ignored: expected number, received string.`,
+    `${scratch.environment.configFile}:3: unknown setting "apply.alowedCommands"; did you mean "apply.allowedCommands"?`,
+    `${scratch.environment.configFile}:4: "apply.maxIterations" is ignored: expected number, received string.`,
   ]);
 });
 

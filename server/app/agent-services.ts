@@ -2,6 +2,7 @@ import { ToolCalling } from '../agent/tool-calling.ts';
 import { lazy } from '../core/async.ts';
 import type { McpPool } from '../mcp/pool.ts';
 import { Consents } from '../policy/consents.ts';
+import { withOwnPrograms } from '../process/own-programs.ts';
 import { findSandbox } from '../process/sandbox/index.ts';
 import type { Project } from './project.ts';
 
@@ -11,7 +12,7 @@ export class AgentServices {
 
   readonly consents: Consents;
   readonly toolCalling = new ToolCalling();
-  readonly sandbox = lazy(() => findSandbox(this.project.shared.environment.variables));
+  readonly sandbox = lazy(() => findSandbox(withOwnPrograms(this.project.shared.environment).variables));
   /** Settings that the user has declined to trust, so that each turn does not ask again. */
   readonly distrusted = new Set<string>();
   #mcp: Promise<McpPool> | undefined;

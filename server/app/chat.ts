@@ -117,7 +117,7 @@ export class Chat {
     try {
       log.checkRoom();
       const project = this.sessions.projectOf(log.header);
-      models.learnKeys(project.settings());
+      await models.findKeys(project.settings());
       closeUnfinishedTurn(log, this.#history);
       const journal = openJournal(
         log,

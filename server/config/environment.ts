@@ -5,6 +5,8 @@ import { UserError } from '../core/errors.ts';
 /** Everything that llma takes from the process around it, as a value. */
 export interface Environment {
   readonly variables: NodeJS.ProcessEnv;
+  /** What the login shell sets, once it has been asked for a variable that is missing. */
+  readonly loginVariables: Map<string, string>;
   readonly home: string;
   readonly configDir: string;
   readonly dataDir: string;
@@ -21,16 +23,37 @@ export function environmentOf(variables: NodeJS.ProcessEnv, launcher: string): E
     join(xdg && isAbsolute(xdg) ? xdg : fallback, 'llma');
   const configDir = folder(variables.XDG_CONFIG_HOME, usual.config);
   const dataDir = folder(variables.XDG_DATA_HOME, usual.data);
-  return { variables, home, configDir, dataDir, configFile: join(configDir, 'config.json'), launcher };
+  return {
+    variables,
+    loginVariables: new Map(),
+    home,
+    configDir,
+    dataDir,
+    configFile: join(configDir, 'config.json'),
+    launcher,
+  };
+}
+
+const VARIABLE = /\$\{(?:env:)?(\w+)\}/g;
+
+/** Whether `value` names a variable that is not set. */
+export function lacksVariables(value: unknown, { variables, loginVariables }: Environment): boolean {
+  return [...JSON.stringify(value).matchAll(VARIABLE)].some(
+    ([, name = '']) => !variables[name] && !loginVariables.get(name),
+  );
 }
 
 /** Replaces each `${NAME}` or `${env:NAME}`. `setting` names the value's key, for the error. */
-export function expandVariables(value: string, { variables }: Environment, setting: string): string {
-  return value.replace(/\$\{(?:env:)?(\w+)\}/g, (_, name: string) => {
-    const found = variables[name];
+export function expandVariables(
+  value: string,
+  { variables, loginVariables }: Environment,
+  setting: string,
+): string {
+  return value.replace(VARIABLE, (_, name: string) => {
+    const found = variables[name] || loginVariables.get(name);
     if (found) return found;
     throw new UserError(
-      `${setting} needs the environment variable ${name}, which is not set; set it where llma starts.`,
+      `${setting} needs the environment variable ${name}, which is not set; export it in your shell's profile, or where the editor starts.`,
     );
   });
 }

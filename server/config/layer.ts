@@ -1,10 +1,11 @@
 import { closest, distance } from 'fastest-levenshtein';
+import { createScanner } from 'jsonc-parser';
 import type * as z from 'zod';
 import { messageOf } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { describeIssues } from '../core/schema-issue.ts';
 import { SETTINGS_BY_KEY, SETTINGS_SECTION, SETTINGS_VERSION } from '../core/settings/index.ts';
-import { parseJsonc, readUserFile } from './user-file.ts';
+import { lineOfKey, parseJsonc, readUserFile } from './user-file.ts';
 
 /** One valid setting from one source. */
 export interface Entry {
@@ -22,6 +23,8 @@ export interface Layer {
 
 interface RawEntry {
   path: string[];
+  /** As written, one for each level of nesting. */
+  keys: string[];
   value: unknown;
   prefixed: boolean;
 }
@@ -33,7 +36,8 @@ const TYPO_DISTANCE = 2;
 /** `aliases` maps top-level keys of this file to the settings that they stand for. */
 export function readLayerFile(path: string, aliases: Record<string, string> = {}): Layer {
   try {
-    const { value, fault } = parseJsonc(readUserFile(path) ?? '', path);
+    const text = withBraces(readUserFile(path) ?? '');
+    const { value, fault, repeats } = parseJsonc(text, path);
     const renamed = isRecord(value)
       ? Object.fromEntries(
           Object.entries(value).map(([key, child]) => [
@@ -42,14 +46,25 @@ export function readLayerFile(path: string, aliases: Record<string, string> = {}
           ]),
         )
       : value;
-    const layer = parseLayer(renamed, path);
-    return fault ? { entries: layer.entries, problems: [fault] } : layer;
+    const layer = parseLayer(renamed, path, (keys) => `${path}:${lineOfKey(text, keys)}`);
+    return { entries: layer.entries, problems: fault ? [fault] : [...repeats, ...layer.problems] };
   } catch (error) {
     return { entries: [], problems: [messageOf(error)] };
   }
 }
 
-export function parseLayer(value: unknown, source: string): Layer {
+/** Lines copied from VS Code's settings come without the braces around them. */
+function withBraces(text: string): string {
+  const scanner = createScanner(text, true);
+  scanner.scan();
+  return text[scanner.getTokenOffset()] === '"' ? `{${text}\n}` : text;
+}
+
+export function parseLayer(
+  value: unknown,
+  source: string,
+  placeOf: (keys: string[]) => string = () => source,
+): Layer {
   const layer: Layer = { entries: [], problems: [] };
   if (value === undefined || value === null || (Array.isArray(value) && value.length === 0)) return layer;
   if (!isRecord(value)) return { entries: [], problems: [`${source}: settings must be a JSON object.`] };
@@ -57,12 +72,12 @@ export function parseLayer(value: unknown, source: string): Layer {
   if (typeof version === 'number' && version > SETTINGS_VERSION) {
     layer.problems.push(`${source} is for a newer llma (format ${version}); update llma.`);
   }
-  const raw = [...flatten(settings, [], false)];
+  const raw = [...flatten(settings, [], [], false)];
   const amongOtherTools = raw.some((entry) => entry.prefixed);
   for (const entry of raw) {
     const schema = SETTINGS_BY_KEY.get(schemaKey(entry.path));
     const problem = schema ? add(layer, entry, schema, source) : unknownKeyProblem(entry, amongOtherTools);
-    if (problem) layer.problems.push(`${source}: ${problem}`);
+    if (problem) layer.problems.push(`${placeOf(entry.keys)}: ${problem}`);
   }
   return layer;
 }
@@ -94,6 +109,7 @@ function unknownKeyProblem(
 function* flatten(
   object: Record<string, unknown>,
   parent: string[],
+  parentKeys: string[],
   inSection: boolean,
 ): Generator<RawEntry> {
   for (const [key, value] of Object.entries(object)) {
@@ -102,8 +118,9 @@ function* flatten(
     const hasPrefix = segments[0] === SETTINGS_SECTION;
     const path = joinProviderName(hasPrefix ? segments.slice(1) : segments, value);
     const prefixed = inSection || hasPrefix;
-    if (isRecord(value) && GROUPS.has(schemaKey(path))) yield* flatten(value, path, prefixed);
-    else yield { path, value, prefixed };
+    const keys = [...parentKeys, key];
+    if (isRecord(value) && GROUPS.has(schemaKey(path))) yield* flatten(value, path, keys, prefixed);
+    else yield { path, keys, value, prefixed };
   }
 }
 

@@ -9,6 +9,7 @@ export const LIMITS = {
   reviewChars: { value: 400_000, bounds: 'Characters of code in one review' },
   gitOutputChars: { value: 4 * MIB, bounds: "Characters of git's output, and of the uncommitted diff" },
   settingsFileBytes: { value: MIB, bounds: 'Bytes in a settings file' },
+  jsonNesting: { value: 64, bounds: 'Levels of nesting in a settings file or a workflow' },
   messageChars: { value: MIB, bounds: 'Characters in a chat message' },
   attachmentChars: { value: 100_000, bounds: 'Characters of one attachment; the head and the tail are kept' },
   attachmentsChars: { value: 400_000, bounds: "Characters of all of a message's attachments" },

@@ -68,7 +68,11 @@ export const workflow = z
   .meta({ title: 'Workflow' });
 export type Workflow = z.infer<typeof workflow>;
 
-export const workflowProblem = z.object({ node: z.string().optional(), message: z.string() });
+export const workflowProblem = z.object({
+  node: z.string().optional(),
+  message: z.string(),
+  line: z.number().optional().describe('In its file'),
+});
 export type WorkflowProblem = z.infer<typeof workflowProblem>;
 
 export const runStatus = z.enum(['running', 'waiting', 'limit', 'interrupted', 'failed', 'rejected', 'done']);

@@ -9,12 +9,14 @@ import {
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
 import manifest from '../../package.json' with { type: 'json' };
-import { type Environment, expandVariables } from '../config/environment.ts';
+import { type Environment, expandVariables, lacksVariables } from '../config/environment.ts';
 import { unlessAborted, within } from '../core/async.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Settings } from '../core/settings/index.ts';
 import { oneLine } from '../core/text.ts';
+import { askLoginShell } from '../process/login-shell.ts';
+import { which } from '../process/which.ts';
 import { GroupTransport } from './group-transport.ts';
 
 export type ServerConfig = Settings['mcp']['servers'][number];
@@ -43,6 +45,7 @@ export class McpConnection {
 
   /** Waits until `patienceMs` after the start, so a server that hangs delays one turn only. Throws when it is not ready. */
   async ready(patienceMs: number, signal: AbortSignal): Promise<Client> {
+    if (!this.#link && this.#needsLoginShell()) await unlessAborted(askLoginShell(this.environment), signal);
     this.#link ??= this.#connect();
     const { client, ready, startedAt } = this.#link;
     const isReady = await unlessAborted(
@@ -97,6 +100,18 @@ export class McpConnection {
     await link?.client.close();
   }
 
+  #needsLoginShell(): boolean {
+    return (
+      this.#isOffPath() ||
+      lacksVariables(JSON.stringify(this.config).replaceAll('${workspaceFolder}', ''), this.environment)
+    );
+  }
+
+  #isOffPath(): boolean {
+    const { command } = this.config;
+    return command !== undefined && !/[/\\$]/.test(command) && !which(command, this.environment.variables);
+  }
+
   #connect(): Link {
     const transport = this.#transport();
     const client = new Client({ name: 'llma', version: manifest.version });
@@ -129,12 +144,17 @@ export class McpConnection {
       );
     const expandAll = (values: Record<string, string>): Record<string, string> =>
       Object.fromEntries(Object.entries(values).map(([key, value]) => [key, expand(value)]));
-    if (command)
-      return new GroupTransport(
-        { command: expand(command), args: args.map(expand) },
-        this.cwd,
-        expandAll(env),
-      );
+    if (command) {
+      const PATH = this.#isOffPath() && this.environment.loginVariables.get('PATH');
+      // Windows needs the full name, which may end in `.cmd`.
+      const program =
+        (process.platform === 'win32' && which(expand(command), this.environment.variables)) ||
+        expand(command);
+      return new GroupTransport({ command: program, args: args.map(expand) }, this.cwd, {
+        ...(PATH && { PATH }),
+        ...expandAll(env),
+      });
+    }
     return new StreamableHTTPClientTransport(new URL(expand(url ?? '')), {
       requestInit: { headers: expandAll(headers) },
     });

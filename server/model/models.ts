@@ -1,4 +1,5 @@
-import { type Environment, expandVariables } from '../config/environment.ts';
+import { type Environment, expandVariables, lacksVariables } from '../config/environment.ts';
+import { unlessAborted } from '../core/async.ts';
 import type { LocalModelSource, ModelPurpose } from '../core/local-endpoint.ts';
 import type { Settings } from '../core/settings/index.ts';
 import { type ModelEntry, type ProviderSettings, providerSettings } from '../core/settings/providers.ts';
@@ -25,6 +26,7 @@ export class Models {
   readonly #services: ModelServices;
   readonly #learnt = new WeakSet<Settings>();
   readonly #firstModels = new Map<string, string>();
+  #hasAskedShell = false;
 
   constructor(
     private readonly environment: Environment,
@@ -50,6 +52,14 @@ export class Models {
     for (const provider of Object.values(settings.providers)) this.#services.credentials.learn(provider);
   }
 
+  /** `learnKeys`, with the keys that only the login shell has. That is asked once, however many providers lack theirs. */
+  async findKeys(settings: Settings): Promise<void> {
+    if (!this.#hasAskedShell) {
+      for (const provider of Object.keys(settings.providers)) await this.#findVariables(settings, provider);
+    }
+    this.learnKeys(settings);
+  }
+
   /** What today's priced requests have cost, in every llma process. */
   spentTodayUsd(): number {
     return this.#services.ledger.todayUsd();
@@ -60,13 +70,27 @@ export class Models {
     const choice = chooseModel(settings, query.name || undefined);
     const { provider } = choice;
     if (!settings.providers[provider]) return this.#localModel(query, choice);
+    await this.#findVariables(settings, provider, signal);
     const name = choice.model || (await this.#firstModel(this.#modelAt(settings, provider, ''), signal));
     return this.#modelAt(settings, provider, name);
   }
 
   /** The models that a configured provider says it has. */
   async listAt(settings: Settings, provider: string, signal: AbortSignal): Promise<ModelEntry[]> {
+    await this.#findVariables(settings, provider, signal);
     return listModels(this.#modelAt(settings, provider, ''), signal);
+  }
+
+  async #findVariables(
+    settings: Settings,
+    provider: string,
+    signal = new AbortController().signal,
+  ): Promise<void> {
+    const { baseUrl, apiKey, headers } = settings.providers[provider] ?? {};
+    if (!lacksVariables([baseUrl, apiKey, headers], this.environment)) return;
+    await unlessAborted((await import('../process/login-shell.ts')).askLoginShell(this.environment), signal);
+    this.#hasAskedShell = true;
+    this.#learnt.delete(settings);
   }
 
   #modelAt(all: Settings, provider: string, name: string): Model {

@@ -56,5 +56,7 @@ function settingsWith({ name, baseUrl, apiKey }: CandidateProvider, models: stri
 }
 
 function withoutKeys<T>(models: Models, work: Promise<T>): Promise<T> {
-  return work.catch((error: unknown) => Promise.reject(new UserError(models.redact(messageOf(error)))));
+  return work.catch((error: unknown) =>
+    Promise.reject(new UserError(models.redact(messageOf(error)), { cause: error })),
+  );
 }

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { rmdir } from 'node:fs/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { hideDotenvValues } from '../policy/dotenv-values.ts';
+import { withOwnPrograms } from '../process/own-programs.ts';
 import { type RunResult, runProgram } from '../process/run.ts';
 import type { Sandbox } from '../process/sandbox/index.ts';
 import { sandboxSpec, sandboxVariables } from './sandbox-spec.ts';
@@ -64,10 +65,11 @@ export async function execute(
 
 async function confined(
   { program }: Executable,
-  { workspace, environment }: ToolContext,
+  { workspace, environment: users }: ToolContext,
   confinement: Confinement,
   run: (program: Executable['program'], variables: NodeJS.ProcessEnv) => Promise<RunResult>,
 ): Promise<RunResult> {
+  const environment = withOwnPrograms(users);
   mkdirSync(confinement.home, { recursive: true, mode: 0o700 });
   const home = realpathSync(confinement.home);
   const spec = await sandboxSpec(workspace.policy, home, environment);

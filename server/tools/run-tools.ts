@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { UserError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
+import { findPython } from '../process/python.ts';
 import { shellProgram } from '../process/spawn-group.ts';
 import { which } from '../process/which.ts';
 import { defineTool } from './tool.ts';
@@ -33,9 +34,10 @@ export const runPython = defineTool({
   input: z.object({ code: z.string() }),
   title: ({ code }) =>
     `Run Python: ${code.split('\n').find((line) => !/^\s*(import |from |$)/.test(line)) ?? code}`,
-  prepare({ code }, { environment: { variables } }) {
-    const command = which('python3', variables) ?? which('python', variables);
-    if (!command) throw new UserError('Python is not installed on this machine.');
+  prepare({ code }, { environment }) {
+    const command = findPython(environment);
+    if (!command)
+      throw new UserError('Python is not installed on this machine; the user can run "llma setup tools".');
     return {
       kind: 'code',
       source: code,

@@ -6,9 +6,10 @@ import type { Environment } from '../config/environment.ts';
 import { StoredFile } from '../config/stored-file.ts';
 import { projectDataDir } from '../config/trust.ts';
 import { updateJsonc } from '../config/update-jsonc.ts';
-import { parseJsonc } from '../config/user-file.ts';
+import { lineOfKey, parseJsonc } from '../config/user-file.ts';
 import { changeToText } from '../core/change-set.ts';
 import { messageOf, UserError } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
 import { formatBytes, LIMITS } from '../core/limits.ts';
 import { WORKFLOW_VERSION, type Workflow } from '../core/workflow.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -57,7 +58,8 @@ export class WorkflowLibrary {
     const { workflow, ...entry } = await this.get(name);
     if (workflow && entry.problems.length === 0) return { ...entry, workflow };
     const faults = entry.problems.map(({ message }) => message).join(' ');
-    throw new UserError(`${fileOf(name)} cannot run. ${faults}`);
+    const line = entry.problems[0]?.line;
+    throw new UserError(`${fileOf(name)}${line ? `:${line}` : ''} cannot run. ${faults}`);
   }
 
   async save(name: string, workflow: Workflow): Promise<WorkflowEntry> {
@@ -122,13 +124,25 @@ export class WorkflowLibrary {
       if (!text?.trim()) throw new UserError('It is empty.');
       const limit = LIMITS.settingsFileBytes.value;
       if (text.length > limit) throw new UserError(`It is larger than ${formatBytes(limit)}.`);
-      const { value, fault } = parseJsonc(text, fileOf(name));
-      if (fault) throw new UserError(fault);
-      return { ...own, ...checkWorkflow(value) };
+      const { value, fault, repeats } = parseJsonc(text, fileOf(name));
+      if (fault ?? repeats[0])
+        throw new UserError(fault ?? repeats[0]?.replace('this one counts', 'remove one'));
+      const { workflow, problems } = checkWorkflow(value);
+      return {
+        ...own,
+        workflow,
+        problems: problems.map((problem) => ({ ...problem, line: lineOfNode(text, value, problem.node) })),
+      };
     } catch (error) {
       return { ...own, problems: [{ message: messageOf(error) }] };
     }
   }
+}
+
+function lineOfNode(text: string, workflow: unknown, id: string | undefined): number | undefined {
+  const nodes: unknown[] = isRecord(workflow) && Array.isArray(workflow.nodes) ? workflow.nodes : [];
+  const index = nodes.findLastIndex((node) => id !== undefined && isRecord(node) && node.id === id);
+  return index === -1 ? undefined : lineOfKey(text, ['nodes', index]);
 }
 
 function fileOf(name: string): string {

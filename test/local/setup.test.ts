@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { candidatesFor } from '../../server/setup/local-model/catalog.ts';
 import { releaseSuffix } from '../../server/setup/local-model/llama-release.ts';
 import { addressesToProbe } from '../../server/setup/local-model/running-server.ts';
+import { ModelServer } from '../support/model-server.ts';
 import { test } from '../support/test.ts';
 import { fakeScript, Machine, serve, sha256 } from './machine.ts';
 
@@ -53,7 +54,7 @@ test('two models get a server each, and a second setup asks and fetches nothing'
   machine.hub.requests.length = 0;
   const second = await machine.llma(['setup']);
   assert.deepEqual([second.code, machine.hub.requests], [0, []]);
-  assert.match(second.stderr, /^Already set up[^\n]*\n$/);
+  assert.match(second.stderr, /^Already set up[^?]*$/);
 });
 
 test('a deleted model is fetched again', async () => {
@@ -129,7 +130,7 @@ test('a bad --model is refused with its cause, and the working setup stays', asy
 
 test('with a provider, setup does nothing unless the settings name the local model', async () => {
   const machine = await machineWithModels();
-  const providers = { cloud: { baseUrl: machine.env.HF_ENDPOINT } };
+  const providers = { cloud: { baseUrl: (await ModelServer.start()).url } };
   machine.configure({ providers });
   const { code, stderr } = await machine.llma(['setup']);
   assert.deepEqual([code, machine.hub.requests], [0, []]);
@@ -190,7 +191,7 @@ test('when one package manager fails the next is tried, and its install is reuse
   const { stderr } = await machine.llma(OWN);
   assert.match(stderr, /micromamba failed \(error: no such package\).*from conda.*Ready/s);
   assert.match(machine.read('args'), /--override-channels -c conda-forge llama\.cpp/);
-  assert.doesNotMatch((await machine.llma(OWN)).stderr, /install/i);
+  assert.doesNotMatch((await machine.llma(OWN)).stderr, /install(ing)? llama/i);
 });
 
 test('Homebrew installs llama.cpp, but only with consent', async () => {

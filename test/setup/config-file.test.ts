@@ -60,8 +60,8 @@ test('wrong usage of setup names what is wrong', async () => {
   const scratch = new Scratch();
   const cases = [
     [['emacs'], /vscode, neovim, helix, zed/],
-    [['--remove'], /needs an editor/],
-    [['helix', '--model', 'a.gguf'], /without an editor/],
+    [['mcp', '--remove'], /takes an editor/],
+    [['helix', '--model', 'a.gguf'], /"llma setup" alone/],
   ] as const;
   for (const [args, message] of cases) {
     const { code, stderr } = await scratch.llma(['setup', ...args]);

@@ -170,7 +170,7 @@ test('a bad graph, a broken file or a wrong name runs nothing', async () => {
   scratch.write('.llma/workflows/torn.json', '{\n"nodes": [\n{ "id" "x" }]}');
   scratch.write('.llma/workflows/role.json', { nodes: around([{ id: 'a', role: 'poet' }]) });
   const expected = {
-    own: /own\.json cannot run\. Node "loop" is in a cycle/,
+    own: /own\.json:\d+ cannot run\. Node "loop" is in a cycle/,
     torn: /torn\.json:3: not valid JSON/,
     role: /no \.llma\/agents\/poet\.md/,
     'quick-fox': /did you mean "quick-fix"/,

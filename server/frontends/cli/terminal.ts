@@ -40,16 +40,19 @@ export class Terminal {
   }
 
   /** One line of standard input, terminal or pipe. Null at the end of input. */
-  async question(prompt: string, signal: AbortSignal): Promise<string | null> {
+  async question(prompt: string, signal: AbortSignal, { secret = false } = {}): Promise<string | null> {
     this.endResult();
+    // Before the prompt, so that a key pasted at once is not echoed.
+    if (secret && process.stdin.isTTY) process.stdin.setRawMode(true);
     process.stderr.write(`${this.#styled(printable(prompt), 'bold', process.stderr)} `);
+    if (secret && process.stdin.isTTY) return this.#hiddenLine(signal);
     if (!this.#reader) {
       const input = createInterface({ input: process.stdin, terminal: false });
       this.#reader = { input, lines: input[Symbol.asyncIterator]() };
     }
     const next = await unlessAborted(this.#reader.lines.next(), signal);
     const answer = next.done ? null : next.value.trim();
-    if (!process.stdin.isTTY || answer === null) process.stderr.write(`${answer ?? ''}\n`);
+    if (!process.stdin.isTTY || answer === null) process.stderr.write(`${secret ? '' : (answer ?? '')}\n`);
     return answer;
   }
 
@@ -60,6 +63,21 @@ export class Terminal {
   close(): void {
     this.endResult();
     this.#reader?.input.close();
+  }
+
+  /** With no output stream, readline edits the line and shows nothing. */
+  async #hiddenLine(signal: AbortSignal): Promise<string | null> {
+    this.#reader?.input.close();
+    this.#reader = undefined;
+    const input = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
+    input.once('SIGINT', () => process.kill(process.pid, 'SIGINT'));
+    try {
+      const next = await unlessAborted(input[Symbol.asyncIterator]().next(), signal);
+      return next.done ? null : next.value.trim();
+    } finally {
+      input.close();
+      process.stderr.write('\n');
+    }
   }
 
   #styled(text: string, style: Style | undefined, stream: NodeJS.WriteStream): string {

@@ -8,7 +8,8 @@ export interface Package {
   wingetId: string;
   /** Makes the program exit at once with 0, if it can run here. */
   checkArgument: string;
-  wantsGpu: boolean;
+  /** Absent for a package with one build for all machines. */
+  wantsGpu?: boolean;
 }
 
 interface PackageManager {
@@ -67,7 +68,8 @@ function condaLike(name: string): PackageManager {
     installArgs: (wanted, prefix, variables) => {
       // The solver picks Metal or CUDA where the machine has it. Elsewhere a GPU build is only larger.
       const hasGpu = process.platform === 'darwin' || which('nvidia-smi', variables) !== undefined;
-      const spec = wanted.wantsGpu && hasGpu ? wanted.name : `${wanted.name}=*=cpu*`;
+      const spec =
+        wanted.wantsGpu === undefined || (wanted.wantsGpu && hasGpu) ? wanted.name : `${wanted.name}=*=cpu*`;
       return ['create', '-y', '-p', prefix, '--override-channels', '-c', 'conda-forge', spec];
     },
     folders: (_wanted, prefix) => [join(prefix, 'bin'), join(prefix, 'Library', 'bin')],

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { CliContext } from '../context.ts';
 import { registerComplete } from './complete.ts';
+import { registerDoctor } from './doctor.ts';
 import { registerEdit } from './edit.ts';
 import { registerHistory } from './history.ts';
 import { registerModels } from './models.ts';
@@ -16,6 +17,7 @@ import { registerWorkflows } from './workflows.ts';
 /** In the order of the help text. Each command imports what is heavy only when it runs. */
 export const COMMANDS: ((program: Command, context: CliContext) => void)[] = [
   registerSetup,
+  registerDoctor,
   registerComplete,
   registerEdit,
   registerReview,

@@ -1,74 +1,95 @@
 import { resolve } from 'node:path';
 import { Argument, type Command } from 'commander';
-import type { EditorName } from '../../../setup/editors/editor-client.ts';
-import type { SetupUi } from '../../../setup/setup-ui.ts';
+import type { EditorName, Outcome } from '../../../setup/editors/editor-client.ts';
+import type { WizardContext } from '../../../setup/wizard/wizard-ui.ts';
 import { type CliContext, Declined, UsageError } from '../context.ts';
+import { openApp } from '../open-app.ts';
 import { progressBar } from '../progress-bar.ts';
 
 interface SetupOptions {
   yes?: boolean;
+  provider?: string;
   model?: string;
   remove?: boolean;
 }
 
-const EDITORS: EditorName[] = ['vscode', 'neovim', 'helix', 'zed'];
+type Part = EditorName | 'mcp' | 'tools';
+
+const PARTS: Part[] = ['vscode', 'neovim', 'helix', 'zed', 'mcp', 'tools'];
 
 export function registerSetup(program: Command, context: CliContext): void {
   program
     .command('setup')
-    .description('set up or repair a local model, which needs no account or key; or put llma into an editor')
-    .addArgument(new Argument('[editor]', 'the editor to install the client in').choices(EDITORS))
-    .option('-y, --yes', 'accept downloads and changes without asking')
-    .option('--remove', 'take llma out of the editor again')
-    .option('--model <file>', 'use a GGUF file that you already have')
-    .action((editor: EditorName | undefined, options: SetupOptions) =>
-      editor ? setUpEditor(editor, options, context) : setUp(options, context),
-    );
+    .description('choose a model and put llma into your editors; run again, it repairs')
+    .addArgument(
+      new Argument('[part]', 'only one editor, the MCP servers, or Python and the sandbox').choices(PARTS),
+    )
+    .option('-y, --yes', 'accept downloads and changes without asking; with no part, only for the model')
+    .option('--provider <NAME|URL>', 'use this provider instead of a local model')
+    .option('--model <MODEL>', "a GGUF file that you already have; with --provider, the model's name")
+    .option('--remove', 'undo what setup did')
+    .action((part: Part | undefined, options: SetupOptions) => setUp(context, part, options));
 }
 
-function terminalUi({ terminal, signal }: CliContext, yes = false): SetupUi {
-  return {
-    say: (line) => terminal.progress(line),
-    diff: (diff) => terminal.diff(diff),
-    confirm: async (question) => yes || terminal.confirm(question, signal),
-    progress: progressBar,
-  };
-}
-
-async function setUpEditor(name: EditorName, options: SetupOptions, context: CliContext): Promise<void> {
-  if (options.model !== undefined)
-    throw new UsageError('--model goes with "llma setup" alone, without an editor.');
-  const { environment, signal } = context;
-  const client = (await import('../../../setup/editors/index.ts')).editorClient(name);
-  const ui = terminalUi(context, options.yes);
-  const outcome = await client[options.remove ? 'remove' : 'install']({ environment, ui, signal });
-  if (outcome === 'declined') {
-    ui.say('Declined.');
+async function setUp(cli: CliContext, part: Part | undefined, options: SetupOptions): Promise<void> {
+  const { yes = false, provider, model, remove } = options;
+  if ((part || remove) && (provider ?? model) !== undefined)
+    throw new UsageError('--provider and --model go with "llma setup" alone.');
+  const app = openApp(cli);
+  const context = wizardContext(cli, yes, app.models);
+  if (part === 'mcp' || part === 'tools') {
+    if (remove) throw new UsageError('--remove takes an editor, or nothing.');
+    const { offerMcpServers, setUpTools } = await import('../../../setup/wizard/extras.ts');
+    if (!(await (part === 'mcp' ? offerMcpServers(context) : setUpTools(context, { offer: true }))))
+      throw new Declined();
+    if (part === 'tools') context.ui.say('git, ripgrep, Python and the sandbox are ready.');
+  } else if (part) await setUpEditor(context, part, remove);
+  else if (remove) {
+    const outcome = await (await import('../../../setup/wizard/remove.ts')).removeSetup(context);
+    report(context, outcome, { changed: 'Removed.', unchanged: 'There is nothing to remove.' });
+  } else {
+    const { runWizard } = await import('../../../setup/wizard/index.ts');
+    const named = provider === undefined && model !== undefined ? resolve(cli.cwd, model) : model;
+    if (await runWizard(context, { provider, model: named, settings: app.project().settings() })) return;
+    context.ui.say('Nothing was changed. For a hosted model, run "llma setup --provider NAME".');
     throw new Declined();
   }
-  const said = options.remove
-    ? { changed: 'llma is removed from', unchanged: 'Nothing to remove: llma is not in' }
-    : { changed: 'llma is set up in', unchanged: 'Nothing to change: llma is already set up in' };
-  ui.say(`${said[outcome]} ${client.title}.`);
 }
 
-async function setUp({ yes, model, remove }: SetupOptions, context: CliContext): Promise<void> {
-  if (remove) throw new UsageError(`--remove needs an editor: ${EDITORS.join(', ')}.`);
-  const { environment, terminal, cwd, signal } = context;
-  const { ProjectConfig } = await import('../../../config/project-config.ts');
-  const { setUpLocalModel, usesLocalModel } = await import('../../../setup/local-model/index.ts');
-  const ui = terminalUi(context, yes);
-  const { settings, problems } = new ProjectConfig(environment, cwd, () => []).current();
-  for (const problem of problems) terminal.progress(problem, 'yellow');
-  if (!usesLocalModel(settings)) {
-    const providers = Object.keys(settings.providers).join(', ');
-    ui.say(`Your settings use ${providers}. For the local model instead, set "defaultProvider" to "local".`);
-    if (model === undefined) return;
-  }
-  if (
-    await setUpLocalModel({ environment, ui, signal }, model === undefined ? undefined : resolve(cwd, model))
-  )
-    return;
-  ui.say(`Nothing was changed. To use a provider instead, add it to ${environment.configFile}.`);
-  throw new Declined();
+async function setUpEditor(context: WizardContext, name: EditorName, remove = false): Promise<void> {
+  const client = (await import('../../../setup/editors/index.ts')).editorClient(name);
+  const { title } = client;
+  const said = remove
+    ? { changed: `llma is removed from ${title}.`, unchanged: `Nothing to remove: llma is not in ${title}.` }
+    : {
+        changed: `llma is set up in ${title}.`,
+        unchanged: `Nothing to change: llma is already set up in ${title}.`,
+      };
+  report(context, await client[remove ? 'remove' : 'install'](context), said);
+}
+
+function report({ ui }: WizardContext, outcome: Outcome, said: { changed: string; unchanged: string }): void {
+  ui.say({ ...said, declined: 'Declined.' }[outcome]);
+  if (outcome === 'declined') throw new Declined();
+}
+
+function wizardContext(
+  { terminal, environment, signal }: CliContext,
+  yes: boolean,
+  models: WizardContext['models'],
+): WizardContext {
+  return {
+    environment,
+    signal,
+    models,
+    unattended: yes,
+    interactive: terminal.isInteractive,
+    ui: {
+      say: (line) => terminal.progress(line),
+      diff: (diff) => terminal.diff(diff),
+      confirm: async (question) => yes || terminal.confirm(question, signal),
+      input: async (question, options) => (await terminal.question(question, signal, options)) || undefined,
+      progress: progressBar,
+    },
+  };
 }

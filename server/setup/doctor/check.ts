@@ -1,0 +1,21 @@
+import type { Environment } from '../../config/environment.ts';
+import type { LoadedConfig } from '../../config/project-config.ts';
+import type { Models } from '../../model/models.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+
+export interface Check {
+  name: string;
+  /** `failed` is for what is configured and does not work; `absent` for what is optional and not there. */
+  status: 'ok' | 'absent' | 'warning' | 'failed';
+  detail: string;
+  /** Absent when `detail` says it already. */
+  fix?: string;
+}
+
+export interface Patient {
+  environment: Environment;
+  workspace: Workspace;
+  config: LoadedConfig;
+  models: Models;
+  signal: AbortSignal;
+}

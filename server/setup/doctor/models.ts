@@ -1,0 +1,162 @@
+import { contextSizeOf } from '../../agent/context-gauge.ts';
+import { ToolCalling } from '../../agent/tool-calling.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { Settings } from '../../core/settings/index.ts';
+import { localSetupFile } from '../../local/local-setup.ts';
+import { chat } from '../../model/chat.ts';
+import { FillRoutes } from '../../model/fill-routes.ts';
+import type { Model } from '../../model/model.ts';
+import { chooseModel, LOCAL_PROVIDER } from '../../model/target.ts';
+import type { Check, Patient } from './check.ts';
+
+/** Below this an agent spends its turns summarising. */
+const ROOMY_CONTEXT = 16_000;
+const SLOW_SUGGESTION_MS = 1500;
+const QUICK = { temperature: 0, disableThinking: true };
+const CLOCK = {
+  name: 'get_time',
+  description: 'Gives the time in a city.',
+  parameters: { type: 'object', properties: { city: { type: 'string' } }, required: ['city'] },
+};
+const HALF_A_FUNCTION = {
+  name: 'add.py',
+  snippets: [],
+  prefix: 'def add(a, b):\n    return',
+  suffix: '\n\nprint(add(1, 2))\n',
+  maxTokens: 16,
+};
+
+type Verdict = Omit<Check, 'name'>;
+
+/** Real requests, of a few tokens each, to every provider and to every model that a setting names. */
+export async function* checkModels(patient: Patient): AsyncGenerator<Check> {
+  const { models, signal, environment } = patient;
+  const settings = {
+    ...patient.config.settings,
+    retry: { ...patient.config.settings.retry, enabled: false },
+  };
+  const names = namesIn(settings);
+  if (Object.keys(settings.providers).length === 0 && !localSetupFile(environment).read()) {
+    const status = (settings.defaultProvider ?? settings.defaultModel) ? 'failed' : 'warning';
+    return yield { name: 'model', status, detail: 'No model is set up.', fix: 'Run "llma setup".' };
+  }
+  const done = new Set<string>();
+  const ghostText = nameOf(settings, settings.autocomplete.model);
+  for (const name of names) {
+    const resolve = (purpose: 'chat' | 'completion'): Promise<Model> =>
+      models.resolve({ settings, name, purpose, signal });
+    const attempt = async (what: string, work: () => Promise<Verdict>): Promise<Check> => ({
+      name: `${label} ${what}`,
+      ...(await work().catch((error: unknown): Verdict => ({ status: 'failed', detail: messageOf(error) }))),
+    });
+    const model = await resolve('chat').catch((error: unknown) => messageOf(error));
+    const label = typeof model === 'string' ? name.replace(/\/$/, '') : model.id;
+    if (done.has(label)) continue;
+    done.add(label);
+    if (typeof model === 'string') {
+      yield { name: label, status: 'failed', detail: model };
+      continue;
+    }
+    const onlyCompletes =
+      name === ghostText && names.indexOf(name) > 0 && name !== nameOf(settings, settings.agent.model);
+    const answer = onlyCompletes ? undefined : await attempt('chat', () => tryChat(model, signal));
+    if (answer) yield answer;
+    if (answer?.status === 'failed') continue;
+    if (answer) yield await attempt('tools', () => tryTools(model, signal));
+    const fill = await attempt('completion', async () => tryFill(await resolve('completion'), signal));
+    const isUsed = name === ghostText && settings.autocomplete.enabled;
+    yield fill.status === 'failed' && !isUsed ? { ...fill, status: 'warning' } : fill;
+    if (answer) yield await attempt('context', () => measureContext(model));
+  }
+}
+
+/** As `PROVIDER/MODEL`, the default first. With no model after the slash, the provider's first is meant. */
+function namesIn(settings: Settings): string[] {
+  const { agent, autocomplete, chat: chatSettings, providers } = settings;
+  const named = [undefined, agent.model, autocomplete.model, chatSettings.summaryModel].map((name) =>
+    nameOf(settings, name),
+  );
+  const others = Object.keys(providers)
+    .filter((provider) => !named.some((name) => name.startsWith(`${provider}/`)))
+    .map((provider) =>
+      nameOf({ ...settings, defaultProvider: provider, defaultModel: undefined }, undefined),
+    );
+  return [...new Set([...named, ...others])];
+}
+
+function nameOf(settings: Settings, name: string | undefined): string {
+  const { provider, model = '' } = chooseModel(settings, name || undefined);
+  return `${provider}/${provider === LOCAL_PROVIDER && !settings.providers[provider] ? '' : model}`;
+}
+
+async function tryChat(model: Model, signal: AbortSignal): Promise<Verdict> {
+  const started = performance.now();
+  let first: number | undefined;
+  const request = { ...QUICK, maxTokens: 32, messages: [{ role: 'user' as const, content: 'Say OK.' }] };
+  const onDelta = (): void => void (first ??= performance.now() - started);
+  await chat(model, request, { signal, onDelta });
+  if (first !== undefined) return { status: 'ok', detail: `first token after ${Math.round(first)} ms` };
+  return {
+    status: 'warning',
+    detail: 'It answered with no text.',
+    fix: 'Check that it is a chat model; one that must reason first may need more than this short trial.',
+  };
+}
+
+async function tryTools(model: Model, signal: AbortSignal): Promise<Verdict> {
+  if (model.habits.runsOwnTools)
+    return { status: 'warning', detail: "It runs tools of its own, outside llma's approvals." };
+  const messages = [
+    { role: 'system' as const, content: 'Use the tools to answer.' },
+    { role: 'user' as const, content: 'What time is it in Lisbon?' },
+  ];
+  const { toolCalls } = await new ToolCalling().send(
+    model,
+    { ...QUICK, maxTokens: 200, messages, tools: [CLOCK] },
+    { signal },
+  );
+  if (toolCalls.some(({ name }) => name === CLOCK.name)) return { status: 'ok', detail: 'it called a tool' };
+  return {
+    status: 'warning',
+    detail: 'It did not call the tool that it was offered, so the agent will do little.',
+    fix: `Set agent.model to a model trained for tools${model.habits.toolsFix ? `, or ${model.habits.toolsFix}` : ''}.`,
+  };
+}
+
+async function tryFill(model: Model, signal: AbortSignal): Promise<Verdict> {
+  const routes = new FillRoutes();
+  const started = performance.now();
+  let text = '';
+  await routes.fill(model, HALF_A_FUNCTION, { signal, onText: (piece) => (text += piece) });
+  const [ms, api] = [Math.round(performance.now() - started), routes.apiOf(model)];
+  const fix = 'Set autocomplete.model to a small model that fills in the middle, such as Qwen2.5-Coder.';
+  if (!text.trim())
+    return { status: 'warning', detail: `It suggested nothing, through the "${api}" API.`, fix };
+  const detail = `${ms} ms, through the "${api}" API${api === 'chat' || api === 'prefix' ? ' (it does not fill in the middle)' : ''}`;
+  return ms > SLOW_SUGGESTION_MS
+    ? { status: 'warning', detail: `${detail}, which is slow for ghost text.`, fix }
+    : { status: 'ok', detail };
+}
+
+async function measureContext(model: Model): Promise<Verdict> {
+  await model.probe({ again: true });
+  const size = contextSizeOf(model);
+  if (size === undefined) {
+    const fix = `Set contextTokens in providers.${model.target.provider}.models.`;
+    return {
+      status: 'warning',
+      detail: 'Its size is unknown, so llma will learn it from the first overflow.',
+      fix,
+    };
+  }
+  if (size >= ROOMY_CONTEXT) return { status: 'ok', detail: `${size} tokens` };
+  const isOurs =
+    model.target.provider === LOCAL_PROVIDER &&
+    model.target.entry.contextTokens &&
+    model.target.settings.apiKey;
+  const advice = isOurs
+    ? 'raise contextTokens in local-model.json, if the model allows'
+    : model.habits.contextFix;
+  const how = size === model.settings.chat.maxContextTokens ? 'raise chat.maxContextTokens' : advice;
+  return { status: 'warning', detail: `${size} tokens is little for an agent.`, fix: `For more, ${how}.` };
+}

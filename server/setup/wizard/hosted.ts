@@ -1,0 +1,182 @@
+import { messageOf, UserError } from '../../core/errors.ts';
+import { ModelError } from '../../model/model-error.ts';
+import { normalizeBaseUrl } from '../../model/target.ts';
+import { modelsOfCandidate, PROVIDER_PRESETS, testCandidate } from '../provider-trial.ts';
+import { noteAdditions } from './additions.ts';
+import { storeKey } from './key-store.ts';
+import { changeUserSettings, pathOfSetting, setAt, userSettings, valueAt } from './user-settings.ts';
+import { choose, type WizardContext } from './wizard-ui.ts';
+
+interface Candidate {
+  name: string;
+  baseUrl: string;
+  /** Only a known provider's own variable is ever looked at. */
+  variable?: string;
+}
+
+const TRIES = 3;
+
+/** Adds a provider as the default, once its key and model have answered. False when the user gives up. */
+export async function setUpProvider(
+  context: WizardContext,
+  wanted: { provider?: string; model?: string },
+): Promise<boolean> {
+  const { ui, models, signal, environment } = context;
+  const answer =
+    wanted.provider ??
+    (await choose(
+      ui,
+      'Which provider? Or type the address of any other:',
+      PROVIDER_PRESETS.map(({ title }) => title),
+      { other: true },
+    ));
+  if (!answer) return false;
+  const { variable, ...candidate } = candidateFor(answer);
+  let apiKey: string | undefined =
+    variable && environment.variables[variable] ? `\${${variable}}` : undefined;
+  if (apiKey) ui.say(`Using the key in ${variable}.`);
+  let { model } = wanted;
+  for (let tries = 1; ; tries++) {
+    if (!apiKey && (variable || tries > 1)) {
+      apiKey = await ui.input(`The key for ${candidate.name} (it is not shown):`, { secret: true });
+      if (!apiKey)
+        throw new UserError(
+          `${candidate.name} needs a key; type it, ${variable ? `set ${variable}, ` : ''}or pipe it in.`,
+        );
+    }
+    try {
+      const listed = model
+        ? []
+        : await modelsOfCandidate(models, { ...candidate, apiKey }, signal).catch(unlessUnlisted);
+      model ??= listed.length === 1 ? listed[0] : await chooseModelFrom(context, listed);
+      if (!model) return false;
+      await testCandidate(models, { ...candidate, apiKey, model }, signal);
+      break;
+    } catch (error) {
+      if (faultOf(error) !== 'key' || tries === TRIES) throw error;
+      if (apiKey) ui.say('That key was refused.');
+      apiKey = undefined;
+    }
+  }
+  await save(context, candidate, model, apiKey);
+  ui.say(`Ready: ${candidate.name}/${model} answered, and is the default in ${environment.configFile}.`);
+  return true;
+}
+
+/** Asks the provider for its models, which costs nothing. Gives the fault, if it is one that the user must fix. */
+export async function faultOfProvider(
+  context: WizardContext,
+  provider: string,
+): Promise<{ message: string; isKey: boolean } | undefined> {
+  const { models, environment, signal } = context;
+  try {
+    await models.listAt(userSettings(environment).settings, provider, signal).catch(unlessUnlisted);
+    return undefined;
+  } catch (error) {
+    signal.throwIfAborted();
+    const message = models.redact(messageOf(error));
+    return { message, isKey: faultOf(error) === 'key' || /\.apiKey(Command)? /.test(message) };
+  }
+}
+
+/** False when the user gives none. The new key is tested before the old one is given up. */
+export async function replaceKey(context: WizardContext, provider: string): Promise<boolean> {
+  const { ui, models, environment, signal } = context;
+  const apiKey = await ui.input(`A new key for ${provider} (it is not shown):`, { secret: true });
+  if (!apiKey) return false;
+  const { settings } = userSettings(environment);
+  const known = settings.providers[provider];
+  const trial = { ...settings, providers: known ? { [provider]: { ...known, apiKey } } : {} };
+  await models.listAt(trial, provider, signal).catch(unlessUnlisted);
+  await remember(context, await keySettings(context, provider, apiKey));
+  return true;
+}
+
+function candidateFor(answer: string): Candidate {
+  const preset = PROVIDER_PRESETS.find(({ name, title }) =>
+    [name, title.toLowerCase()].includes(answer.trim().toLowerCase()),
+  );
+  if (preset)
+    return {
+      name: preset.name,
+      baseUrl: preset.baseUrl,
+      variable: preset.needsKey ? `${preset.name.toUpperCase()}_API_KEY` : undefined,
+    };
+  if (!/^\s*https?:/i.test(answer))
+    throw new UserError(
+      `"${answer}" is neither an address, such as http://127.0.0.1:8000/v1, nor one of ${PROVIDER_PRESETS.map(({ name }) => name).join(', ')}.`,
+    );
+  const baseUrl = normalizeBaseUrl(answer, 'NAME');
+  const { hostname, port } = new URL(baseUrl);
+  const name = /^[a-z][\w-]*$/i.exec(hostname.split('.').at(-2) ?? '')?.[0] ?? 'server';
+  return { name: port ? `${name}-${port}` : name, baseUrl };
+}
+
+function chooseModelFrom({ ui, unattended }: WizardContext, listed: string[]): Promise<string | undefined> {
+  if (unattended)
+    throw new UserError(
+      `Name a model with --model${listed.length > 0 ? `, such as ${listed.slice(0, 5).join(', ')}` : ''}.`,
+    );
+  return choose(ui, 'Which model?', listed, { other: true });
+}
+
+/** Not every server lists its models. */
+function unlessUnlisted(error: unknown): never[] {
+  if (faultOf(error) === 'not-found' || faultOf(error) === 'rejected') return [];
+  throw error;
+}
+
+function faultOf(error: unknown): string | undefined {
+  const cause = error instanceof Error && error.cause instanceof ModelError ? error.cause : error;
+  return cause instanceof ModelError ? cause.fault : undefined;
+}
+
+type Change = [setting: string[], value: unknown];
+
+async function save(
+  context: WizardContext,
+  { name, baseUrl }: Candidate,
+  model: string,
+  apiKey: string | undefined,
+): Promise<void> {
+  const known = userSettings(context.environment).settings.providers[name]?.models ?? [];
+  const isKnown = known.some((entry) => (typeof entry === 'string' ? entry : entry.name) === model);
+  await remember(context, [
+    [['providers', name, 'baseUrl'], baseUrl],
+    ...(await keySettings(context, name, apiKey)),
+    [['providers', name, 'models'], isKnown ? known : [...known, model]],
+    [['defaultModel'], `${name}/${model}`],
+  ]);
+}
+
+async function keySettings(
+  { environment, ui }: WizardContext,
+  provider: string,
+  key: string | undefined,
+): Promise<Change[]> {
+  const both = (apiKey?: string, command?: string): Change[] => [
+    [['providers', provider, 'apiKey'], apiKey],
+    [['providers', provider, 'apiKeyCommand'], command],
+  ];
+  if (!key || /^\$\{\w+\}$/.test(key)) return both(key);
+  const account = provider.replace(/[^\w.-]/g, (character) => `_${character.charCodeAt(0)}`);
+  const { command, where } = await storeKey(environment, account, key);
+  await noteAdditions(environment, ({ keys }) => ({ keys: [...new Set([...keys, account])] }));
+  ui.say(`The key is kept in ${where}.`);
+  return both(undefined, command);
+}
+
+/** Writes the settings, and notes what they were. A key that was written in the file is not copied into the note. */
+export async function remember(context: WizardContext, changes: Change[]): Promise<void> {
+  const made: { path: string[]; value: unknown; before?: unknown }[] = [];
+  await changeUserSettings(context, (tree) => {
+    for (const [setting, value] of changes) {
+      const path = pathOfSetting(tree, setting);
+      const before = valueAt(tree, path);
+      if (value !== undefined)
+        made.push({ path, value, before: setting.at(-1) === 'apiKey' ? undefined : before });
+      setAt(tree, path, value);
+    }
+  });
+  await noteAdditions(context.environment, ({ settings }) => ({ settings: [...settings, ...made] }));
+}

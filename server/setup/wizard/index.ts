@@ -1,0 +1,71 @@
+import { UserError } from '../../core/errors.ts';
+import type { Settings } from '../../core/settings/index.ts';
+import { localSetupFile } from '../../local/local-setup.ts';
+import { chooseModel, LOCAL_PROVIDER } from '../../model/target.ts';
+import { setUpLocalModel, usesLocalModel } from '../local-model/index.ts';
+import { offerMcpServers, setUpEditors, setUpTools } from './extras.ts';
+import { faultOfProvider, replaceKey, setUpProvider } from './hosted.ts';
+import { userSettings } from './user-settings.ts';
+import { choose, type WizardContext } from './wizard-ui.ts';
+
+export interface WizardRequest {
+  /** A preset's name, or an address. */
+  provider?: string;
+  /** With `provider`, a model's name; without, the path of a GGUF file. */
+  model?: string;
+  /** The settings where the command was run, a trusted project's included. */
+  settings: Settings;
+}
+
+const KINDS = [
+  'A model on this machine: free and private, with no account or key',
+  'A provider, or a server of your own',
+];
+
+/** The first run offers everything. A later one repairs what has broken, and asks nothing else. False when declined. */
+export async function runWizard(context: WizardContext, request: WizardRequest): Promise<boolean> {
+  const { environment, unattended, interactive } = context;
+  const isFirstRun =
+    Object.keys(request.settings.providers).length === 0 && !localSetupFile(environment).read();
+  if (!(await setUpModel(context, request, isFirstRun))) return false;
+  const offer = isFirstRun && interactive && !unattended;
+  await setUpTools(context, { offer });
+  if (offer) await offerMcpServers(context);
+  await setUpEditors(context, { offer });
+  return true;
+}
+
+async function setUpModel(
+  context: WizardContext,
+  { provider, model, settings }: WizardRequest,
+  isFirstRun: boolean,
+): Promise<boolean> {
+  const { ui, interactive, unattended } = context;
+  if (provider !== undefined) return setUpProvider(context, { provider, model });
+  if (isFirstRun && interactive && !unattended && model === undefined) {
+    const kind = await choose(ui, 'Which model shall llma use?', KINDS);
+    if (kind !== KINDS[0]) return kind !== undefined && setUpProvider(context, {});
+  }
+  const isLocal = usesLocalModel(settings);
+  if (!isLocal) {
+    const names = Object.keys(settings.providers).join(', ');
+    ui.say(`Your settings use ${names}. For the local model instead, set "defaultProvider" to "local".`);
+  }
+  if ((isLocal || model !== undefined) && !(await setUpLocalModel(context, model))) return false;
+  if (model === undefined) await repairProvider(context);
+  return true;
+}
+
+async function repairProvider(context: WizardContext): Promise<void> {
+  const { settings } = userSettings(context.environment);
+  const { provider } = chooseModel(settings);
+  const fault =
+    provider === LOCAL_PROVIDER && !settings.providers[provider]
+      ? undefined
+      : await faultOfProvider(context, provider);
+  if (!fault) return;
+  if (!fault.isKey || context.unattended) throw new UserError(fault.message);
+  context.ui.say(fault.message);
+  if (!(await replaceKey(context, provider)))
+    throw new UserError('No key was given, so nothing was changed.');
+}

@@ -1,0 +1,103 @@
+import assert from 'node:assert/strict';
+import { Machine } from '../local/machine.ts';
+import { call, ModelServer, type Script } from '../support/model-server.ts';
+import { test } from '../support/test.ts';
+
+const healthy: Script = ({ body }) => (body.tools ? call('get_time', { city: 'Lisbon' }) : ' a + b');
+
+/** On a machine with no programs, so that no agent CLI or editor of the real one is started. */
+async function doctor(
+  settings: (model: ModelServer) => object,
+  script = healthy,
+  prepare = (_machine: Machine): unknown => undefined,
+) {
+  const machine = await Machine.create();
+  const model = await ModelServer.start();
+  model.fallback = script;
+  machine.configure(settings(model));
+  prepare(machine);
+  const { code, stdout } = await machine.llma(['doctor', '--json']);
+  const { ok, checks } = JSON.parse(stdout);
+  assert.equal(ok, code === 0);
+  const said = (name: string) =>
+    checks
+      .flatMap((check: any) =>
+        check.name === name ? `${check.status}: ${check.detail} ${check.fix ?? ''}` : [],
+      )
+      .join('\n');
+  return { code, said, stdout, machine, model };
+}
+
+test('each provider gets real requests, and what is optional does not fail', async () => {
+  const { code, said, model, machine } = await doctor(({ url }) => ({
+    providers: { a: { baseUrl: url, models: [{ name: 'big', contextTokens: 64_000 }] }, b: { baseUrl: url } },
+  }));
+  assert.equal(code, 0);
+  assert.match(said('a/big chat'), /^ok: first token after \d+ ms/);
+  assert.match(said('a/big tools'), /^ok/);
+  assert.match(said('a/big completion'), /\d+ ms, through the "infill" API/);
+  assert.match(said('a/big context'), /^ok: 64000/);
+  assert.match(said('b/scripted context'), /^warning.*Set contextTokens/);
+  assert.deepEqual(
+    new Set(model.requests.flatMap(({ body }) => body.model ?? [])),
+    new Set(['big', 'scripted']),
+  );
+  assert.match(said('ripgrep'), /^ok: \d/);
+  assert.match(said('git'), /^warning.*Install git/);
+  assert.match(said('Codex'), /^absent/);
+  assert.match((await machine.llma(['doctor'])).stdout, /^✓ settings: .*\n[^]*! git: .*\n {4}Install git\./);
+});
+
+test('a model that cannot call tools is a warning, and a refused key a failure that does not show the key', async () => {
+  const talker = await doctor((model) => model.settings(), 'It is noon.');
+  assert.equal(talker.code, 0);
+  assert.match(talker.said('test/scripted tools'), /^warning.*agent\.model/);
+  const apiKey = 'sk-0123456789abcdef';
+  const refused = await doctor((model) => model.settings({ apiKey }), {
+    status: 401,
+    body: { error: { message: `Bad key ${apiKey}` } },
+  });
+  assert.deepEqual(
+    [refused.code, refused.stdout.includes(apiKey), refused.model.requests.length],
+    [1, false, 1],
+  );
+  assert.match(refused.said('test/scripted chat'), /^failed.*key/);
+});
+
+test('whatever is configured and broken fails, with its fix', async () => {
+  const cases: [object, string, RegExp][] = [
+    [{ autocomplet: { enabled: true } }, 'settings', /config\.json:\d+: .*did you mean/],
+    [{ defaultProvider: 'nobody' }, 'models', /choose from test/],
+    [{ agent: { model: 'local/x' } }, 'local', /llma setup/],
+    [
+      { mcp: { servers: [{ name: 'x', command: 'no-such-server' }] } },
+      'MCP x',
+      /not found.*"enabled": false/,
+    ],
+    [{ workflow: { runners: { coder: 'claude' } } }, 'Claude Code', /not installed.*npm install/],
+    [{ workflow: { default: 'gone' } }, 'project files', /llma workflows/],
+  ];
+  for (const [settings, name, message] of cases) {
+    const { code, said, stdout } = await doctor((model) => ({ ...model.settings(), ...settings }));
+    assert.equal(code, 1, stdout);
+    assert.match(said(name), new RegExp(`^failed.*${message.source}`), stdout);
+  }
+});
+
+test('with no model it says what to do, and each CLI shows whether it is signed in', async () => {
+  const { code, said } = await doctor(
+    () => ({}),
+    healthy,
+    (machine) => {
+      machine.addProgram('claude', `echo '{"loggedIn": true}'`);
+      machine.addProgram('codex', 'echo Not logged in >&2; exit 1');
+      machine.addProgram('gemini', 'echo 0.1.0');
+    },
+  );
+  assert.equal(code, 0);
+  assert.match(said('model'), /^warning.*llma setup/);
+  assert.match(
+    [said('Claude Code'), said('Codex'), said('Gemini CLI')].join('\n'),
+    /^ok: signed in.*\nwarning: signed out.*llma login codex.*\nwarning: unconfirmed \(gemini 0\.1\.0\)/,
+  );
+});
