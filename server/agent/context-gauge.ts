@@ -57,5 +57,9 @@ export function truncationWarning(
     model.kind === 'generic'
       ? "raise the server's context size (for Ollama, OLLAMA_CONTEXT_LENGTH), or set the model's contextTokens"
       : contextFix;
-  return `Provider "${model.target.provider}" read ${reportedTokens} tokens of a prompt of about ${estimatedTokens}, so it has truncated the prompt and the answer may miss things; ${fix}.`;
+  const extent =
+    estimatedTokens > reportedTokens
+      ? ` of a prompt of about ${estimatedTokens}`
+      : ', all that its context holds';
+  return `Provider "${model.target.provider}" read ${reportedTokens} tokens${extent}, so it has truncated the prompt and the answer may miss things; ${fix}.`;
 }

@@ -41,6 +41,9 @@ function trimmed(
   const count = wholeLineCount(complete, site, api === 'prefix');
   if (count === undefined && !ended) return { text, whole: false };
   const kept = complete.slice(0, count).join('\n');
+  // A small chat model may answer with the next line, which its prompt shows first.
+  if (api === 'chat' && /\w/.test(kept) && kept.trim() === site.below[0]?.trim() && site.before.trim())
+    return { text: '', whole: true };
   const fitted = site.after.trim() ? withoutRestOfLine(kept, site) : kept.trimEnd();
   return { text: fitted.trim() ? fitted.toWellFormed() : '', whole: true };
 }

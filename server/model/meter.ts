@@ -46,7 +46,9 @@ export class Meter {
       this.#reported;
     this.#timings = chunk.timings ?? this.#timings;
     const output = choice?.delta ?? choice?.message ?? choice?.text ?? chunk.content ?? chunk.delta;
-    this.#outputTokens += estimateBody(output ?? (typeof response === 'string' ? response : ''));
+    // Ollama repeats the role in every chunk.
+    const written = typeof output === 'object' ? { ...output, role: undefined } : output;
+    this.#outputTokens += estimateBody(written ?? (typeof response === 'string' ? response : ''));
   }
 
   usage(pricing: ModelEntry['pricing']): Usage {

@@ -171,6 +171,17 @@ test('a prompt that Ollama truncates in silence is detected, with the fix', asyn
   assert.match(warnings()[0].text, /read 4096 tokens.*truncated.*OLLAMA_CONTEXT_LENGTH/);
 });
 
+test('a prompt that fills all of Ollama’s context is reported, though the estimate was lower', async () => {
+  const { editor, model } = await startEditor({
+    provider: { kind: 'ollama' },
+    replies: [{ text: 'OK', usage: { prompt_tokens: 2048, completion_tokens: 1 } }],
+  });
+  model.pages['/api/ps'] = { models: [{ name: 'scripted', context_length: 2048 }] };
+  await editor.send('1 2 3 '.repeat(400));
+  const warning = editor.events.find(({ level }) => level === 'warning');
+  assert.match(warning.text, /read 2048 tokens, all that its context holds.*OLLAMA_CONTEXT_LENGTH/);
+});
+
 test("the session's budget stops a run before its next request, and a retry does not reset it", async () => {
   const read = (path: string) => call('read_file', { path });
   const { editor, model } = await startEditor({

@@ -122,6 +122,7 @@ test('lines that already follow are not doubled', () => {
   check('def f():\n    ‸\n    return a\n', 'a = 1\n    return a\n', 'a = 1');
   check('function f() {‸\n}\n', '\n  go();\n}\n', '\n  go();');
   check('function f() {\n  ‸\n}\n', 'go();\n}\n\nfunction g() {', 'go();');
+  check('    return ‸\n\nprint(f())\n', 'print(f())', '', CHAT);
   check('a = 1\n‸\nb = 2\n', 'b = 2\n', '');
   check('f(() => {\n  ‸\n});\n', 'if (a) {\n    go();\n  }\n});', 'if (a) {\n    go();\n  }');
   check('function f() {‸}', '\n  go();\n}', '\n  go();\n');
