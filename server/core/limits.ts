@@ -11,6 +11,10 @@ export const LIMITS = {
   settingsFileBytes: { value: MIB, bounds: 'Bytes in a settings file' },
   jsonNesting: { value: 64, bounds: 'Levels of nesting in a settings file or a workflow' },
   messageChars: { value: MIB, bounds: 'Characters in a chat message' },
+  transcriptChars: {
+    value: 200_000,
+    bounds: 'Characters of a session on a chat page or in Neovim; older messages are left out',
+  },
   attachmentChars: { value: 100_000, bounds: 'Characters of one attachment; the head and the tail are kept' },
   attachmentsChars: { value: 400_000, bounds: "Characters of all of a message's attachments" },
   openFileChars: { value: 24_000, bounds: 'Characters of the open file that go with a message unasked' },

@@ -36,7 +36,7 @@ export function rendezvousFor(spec: ServerSpec, { dataDir }: Environment): Rende
   };
 }
 
-function socketPath(folder: string, name: string): string {
+export function socketPath(folder: string, name: string): string {
   if (process.platform === 'win32') return `\\\\.\\pipe\\llma-${name}`;
   const path = join(folder, `${name}.sock`);
   return Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES ? path : join(shortPrivateFolder(), `${name}.sock`);

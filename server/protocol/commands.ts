@@ -12,6 +12,20 @@ export const COMMANDS = {
   'llma.fixFinding': "Proposes a fix for a review's finding. One argument: `{uri, findingId}`.",
   'llma.dismissFindings': "Removes a review's diagnostics. One optional argument: `{uri?, findingId?}`.",
   'llma.stopEdits': 'Stops every running edit, explanation and review.',
+  'llma.openReport': 'Opens the latest explanation or review. No arguments.',
+  'llma.page.chat':
+    'Opens the chat page. Optional arguments: a file, as a URI or a path; then a range, or a first and a last line, to attach.',
+  'llma.page.edit':
+    'Opens the edit page. Arguments: a file; a range, or a first and a last line; after lines, an instruction to run at once. With none, the page as it is.',
+  'llma.page.send':
+    'Sends what is typed on a page: a message, an answer or an instruction. Like the commands below, it takes the file that the user is in, by default the page that changed last.',
+  'llma.page.run': 'Sends its second argument as if it were typed on the chat page, such as `/undo`.',
+  'llma.page.approve': 'Approves what the chat page shows as waiting.',
+  'llma.page.always': 'The same, and allows its like from now on.',
+  'llma.page.deny': 'Denies it, with what is typed as the reason.',
+  'llma.page.stop': "Stops the chat's turn; on the edit page, the edit.",
+  'llma.page.accept': "Accepts the edit page's proposal.",
+  'llma.page.reject': 'Rejects it.',
 } as const;
 
 export type CommandName = keyof typeof COMMANDS;

@@ -7,6 +7,7 @@ import type { Method } from './method.ts';
 import { sessionMethods } from './sessions.ts';
 import { setupMethods } from './setup.ts';
 import { reviewMethods } from './review.ts';
+import { transcriptMethods } from './transcript.ts';
 import { workflowMethods } from './workflow.ts';
 
 /** Every extension, under its heading in `protocol-extensions.md`. */
@@ -16,6 +17,7 @@ export const METHODS_BY_TOPIC: Record<string, Record<string, Method>> = {
   Review: reviewMethods,
   Sessions: sessionMethods,
   Chat: chatMethods,
+  Transcripts: transcriptMethods,
   History: historyMethods,
   Setup: setupMethods,
   Agent: agentMethods,

@@ -106,7 +106,7 @@ class Transcript {
 }
 
 /** An answer that was stopped inside a code block would swallow the rest of the page. */
-function withFencesClosed(text: string): string {
+export function withFencesClosed(text: string): string {
   let open = '';
   for (const [, fence = '', info = ''] of text.matchAll(/^ *(`{3,}|~{3,})([^`\n]*)$/gm)) {
     if (!open) open = fence;

@@ -4,13 +4,22 @@ import { lazy } from '../../core/async.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Client } from './client.ts';
 import type { DocumentEvent } from './documents.ts';
+import { pageNameOf } from './pages/page-name.ts';
 
 const keystrokeModule = lazy(() => import('./routes/completion.ts'));
 const keystrokeRoutes = lazy(async () => new Map((await keystrokeModule()).completionRoutes));
+const pagesModule = lazy(() => import('./pages/index.ts'));
 const otherRoutes = lazy(async () => new Map((await import('./routes/index.ts')).ROUTES));
+/** A request waits for these, so that a page knows of the typing that came before it. */
+let pageEvents: Promise<void> = Promise.resolve();
 
 /** Waits for the same things as a request, so that the two reach the app in the order that they were sent. */
-export async function dispatchEvent(app: Promise<App>, event: DocumentEvent): Promise<void> {
+export async function dispatchEvent(client: Client, app: Promise<App>, event: DocumentEvent): Promise<void> {
+  if (pageNameOf(event.document.path)) {
+    const observed = pageEvents.then(async () => (await pagesModule()).observePage(await app, client, event));
+    pageEvents = observed.catch(() => undefined);
+    return observed;
+  }
   const { observeDocument } = await keystrokeModule();
   await observeDocument(await app, event);
 }
@@ -27,6 +36,7 @@ export async function dispatch(
   if (token?.isCancellationRequested) cancel.abort();
   const subscription = token?.onCancellationRequested(() => cancel.abort());
   try {
+    await pageEvents;
     const handle = (await keystrokeRoutes()).get(method) ?? (await otherRoutes()).get(method);
     if (!handle) throw new ResponseError(ErrorCodes.MethodNotFound, `llma has no method ${method}.`);
     return (await handle(params, { app: await app, client, documents, signal: cancel.signal })) ?? null;

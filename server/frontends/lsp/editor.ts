@@ -3,6 +3,7 @@ import { unlessAborted } from '../../core/async.ts';
 import type { Diagnostic, Editor, OpenBuffer } from '../../core/host.ts';
 import type { TextEdit } from '../../core/text.ts';
 import type { Client } from './client.ts';
+import { pageNameOf } from './pages/page-name.ts';
 import { realPathOfUri, uriOf } from './uris.ts';
 
 const SEVERITIES = ['error', 'warning', 'info', 'hint'] as const;
@@ -15,7 +16,7 @@ export class LspEditor implements Editor {
   }
 
   buffers(): OpenBuffer[] {
-    return [...this.client.documents.snapshot().values()].reverse();
+    return [...this.client.documents.snapshot().values()].filter(({ path }) => !pageNameOf(path)).reverse();
   }
 
   async edit(buffer: OpenBuffer, edits: readonly TextEdit[], label: string): Promise<void> {

@@ -12,7 +12,10 @@ export function lspHost(client: Client): Host {
   return {
     editor: new LspEditor(client),
     unattended: false,
-    emit: (sessionId, event) => send('llma/event', { sessionId, event }),
+    emit(sessionId, event) {
+      for (const listener of client.eventListeners) listener(sessionId, event);
+      send('llma/event', { sessionId, event });
+    },
     approve: async (request, signal) =>
       (await import('./approvals.ts')).approveInEditor(client, request, signal),
     ask: async (question, signal) => (await import('./approvals.ts')).askInEditor(client, question, signal),

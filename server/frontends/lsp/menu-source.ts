@@ -1,5 +1,6 @@
 import type { CompletionItem, CompletionParams } from 'vscode-languageserver/node';
 import type { Document } from './documents.ts';
+import { pageNameOf } from './pages/page-name.ts';
 import type { RequestContext } from './route.ts';
 
 /** A feature that fills the completion menu in documents of its own, which get no suggestions from the model. */
@@ -10,4 +11,14 @@ export interface MenuSource {
   items(document: Document, params: CompletionParams, context: RequestContext): Promise<CompletionItem[]>;
 }
 
-export const MENU_SOURCES: MenuSource[] = [];
+export const MENU_SOURCES: MenuSource[] = [
+  {
+    owns: ({ path }) => pageNameOf(path) !== undefined,
+    items: async (document, { position }, context) =>
+      (await import('./pages/index.ts')).pageCompletions(
+        document,
+        document.positions.offsetAt(position),
+        context,
+      ),
+  },
+];

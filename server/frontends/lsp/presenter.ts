@@ -12,7 +12,7 @@ export interface Report {
 
 /** How a code action talks to the user. */
 export interface Presenter {
-  /** Undefined when the user gives none. */
+  /** Undefined when the user gives none, or will give it on a page, which then takes the edit from there. */
   askInstruction(document: Document, range: Range): Promise<string | undefined>;
   /** From here on the proposal is the presenter's to resolve. */
   showProposal(proposal: Proposal): Promise<void>;

@@ -50,3 +50,10 @@ export function editRequestOf(
 export function uriIn({ documents }: Client, path: string): string {
   return documents.atPath(path)?.uri ?? (isAbsolute(path) ? uriOf(path) : path);
 }
+
+/** Helix's cursor is a selection of one character. */
+export function selectedRange({ name }: Client, { positions, text }: Document, range: Range): Range {
+  const { start, end } = positions.spanOf(range);
+  const isCursor = /helix/i.test(name) && end - start <= 2 && /^(\r\n|.)$/su.test(text.slice(start, end));
+  return isCursor ? { start: range.start, end: range.start } : range;
+}

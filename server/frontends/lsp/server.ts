@@ -57,7 +57,7 @@ function serve(
 
   connection.onInitialized(() => void ready());
   client.documents.subscribe((event) => {
-    dispatchEvent(ready(), event).catch((error: unknown) => connection.console.error(String(error)));
+    dispatchEvent(client, ready(), event).catch((error: unknown) => connection.console.error(String(error)));
   });
   connection.onRequest((method, requestParams, token) =>
     dispatch(client, ready(), { method, params: requestParams, token }),

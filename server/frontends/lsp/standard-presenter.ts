@@ -1,17 +1,40 @@
-import { UserError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
+import type { ActionSource } from './action-source.ts';
+import type { Client } from './client.ts';
+import { OwnPages } from './pages/own-pages.ts';
+import { showDocument } from './pages/show.ts';
 import type { Presenter } from './presenter.ts';
 import type { RequestContext } from './route.ts';
+import { uriOf } from './uris.ts';
 
 const MESSAGE_CHARS = 400;
+const unreadReports = new WeakMap<Client, { title: string; path: string }>();
 
-/** With standard LSP alone: a proposal is applied as one undo step, and a report is saved and announced. */
-export function standardPresenter({ app, client }: RequestContext): Presenter {
+/** Opens the latest explanation or review, when the user asks for it. */
+export const reportActions: ActionSource = {
+  actions(_document, _params, { client }) {
+    const report = unreadReports.get(client);
+    const title = `llma: Open "${report?.title}"`;
+    return report ? [{ title, kind: 'quickfix', command: { title, command: 'llma.openReport' } }] : [];
+  },
+  commands: {
+    async 'llma.openReport'(_, { app, client }) {
+      const report = unreadReports.get(client);
+      if (!report) return;
+      unreadReports.delete(client);
+      if (!(await showDocument(client, uriOf(report.path), { beside: true })))
+        app.host.notify('info', `${report.title} is in ${report.path}`);
+    },
+  },
+};
+
+/** With standard LSP alone: an instruction is typed on a page, a named action's proposal is applied as one undo step, and a report is saved and announced. */
+export function standardPresenter(context: RequestContext): Presenter {
+  const { app, client } = context;
   return {
-    askInstruction() {
-      throw new UserError(
-        'This editor cannot ask for an instruction; pass one to the llma.edit command, or run "llma edit".',
-      );
+    async askInstruction(buffer, range) {
+      await OwnPages.of(context).openEdit({ buffer, span: buffer.positions.spanOf(range) });
+      return undefined;
     },
     async showProposal({ proposalId, title, change, preview }) {
       const { applied, reason } = await (await app.edits()).resolve(proposalId, true);
@@ -24,6 +47,7 @@ export function standardPresenter({ app, client }: RequestContext): Presenter {
     async showReport({ kind, title, summary, markdown }) {
       const { saveReport } = await import('../../app/reports.ts');
       const path = await saveReport(app.environment, kind, markdown);
+      unreadReports.set(client, { title, path });
       app.host.notify('info', `${title}: ${oneLine(summary, MESSAGE_CHARS)} In full: ${path}`);
     },
   };

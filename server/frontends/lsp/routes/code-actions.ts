@@ -7,19 +7,23 @@ import {
 import { messageOf } from '../../../core/errors.ts';
 import type { CommandName } from '../../../protocol/commands.ts';
 import type { ActionSource } from '../action-source.ts';
+import { pageActions } from '../pages/index.ts';
+import { pageNameOf } from '../pages/page-name.ts';
+import { reportActions } from '../standard-presenter.ts';
 import { type Route, standardRoute } from '../route.ts';
 import { completionActions } from './completion-actions.ts';
 import { editActions } from './edit-actions.ts';
 import { reviewActions } from './review.ts';
 
-const SOURCES: ActionSource[] = [editActions, reviewActions, completionActions];
+const SOURCES: ActionSource[] = [pageActions, reportActions, editActions, reviewActions, completionActions];
 
 export const codeActionRoutes: Route[] = [
   standardRoute<CodeActionParams>('textDocument/codeAction', async (params, context) => {
     const document = context.documents.get(params.textDocument.uri);
     if (!document) return [];
+    const sources = pageNameOf(document.path) ? [pageActions] : SOURCES;
     const actions = (
-      await Promise.all(SOURCES.map(async (source) => source.actions(document, params, context)))
+      await Promise.all(sources.map(async (source) => source.actions(document, params, context)))
     ).flat();
     const only = params.context?.only;
     return only

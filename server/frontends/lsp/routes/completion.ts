@@ -34,7 +34,7 @@ export const completionRoutes: Route[] = [
   standardRoute<CompletionParams>('textDocument/completion', async (params, context) => {
     const buffer = context.documents.get(params.textDocument.uri);
     const owner = buffer && MENU_SOURCES.find((source) => source.owns(buffer, context));
-    if (owner) return { isIncomplete: false, items: await owner.items(buffer, params, context) };
+    if (owner) return { isIncomplete: true, items: await owner.items(buffer, params, context) };
     // The trigger characters are for llma's own pages.
     if (!buffer || params.context?.triggerKind === CompletionTriggerKind.TriggerCharacter)
       return { isIncomplete: false, items: [] };

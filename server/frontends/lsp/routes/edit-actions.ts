@@ -6,13 +6,11 @@ import type { CommandName } from '../../../protocol/commands.ts';
 import { editRequest, selection } from '../../../protocol/edit.ts';
 import { documentId } from '../../../protocol/method.ts';
 import type { ActionSource } from '../action-source.ts';
-import type { Client } from '../client.ts';
 import { presenterFor } from '../client-presenter.ts';
-import type { Document } from '../documents.ts';
 import { unlessStopped, withProgress } from '../progress.ts';
 import { REVIEW_SOURCE } from '../review-diagnostics.ts';
 import { type RequestContext, validated } from '../route.ts';
-import { documentAt, editRequestOf } from '../selection.ts';
+import { documentAt, editRequestOf, selectedRange } from '../selection.ts';
 
 const MAX_FIXES = 3;
 const editArgument = editRequest.omit({ textDocument: true }).extend(documentId.shape);
@@ -81,13 +79,6 @@ export function commandAction(
 ): CodeAction {
   const title = `llma: ${name}`;
   return { title, kind, command: { title, command, arguments: [argument] } };
-}
-
-/** Helix's cursor is a selection of one character. */
-export function selectedRange({ name }: Client, { positions, text }: Document, range: Range): Range {
-  const { start, end } = positions.spanOf(range);
-  const isCursor = /helix/i.test(name) && end - start <= 2 && /^(\r\n|.)$/su.test(text.slice(start, end));
-  return isCursor ? { start: range.start, end: range.start } : range;
 }
 
 function fixAction(at: { range: Range }, diagnostic: Diagnostic): CodeAction {

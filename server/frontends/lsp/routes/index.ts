@@ -7,6 +7,7 @@ import { reviewRoutes } from './review.ts';
 import { sessionRoutes } from './sessions.ts';
 import { workflowRoutes } from './workflows.ts';
 import { setupRoutes } from './setup.ts';
+import { transcriptRoutes } from './transcript.ts';
 
 /** Every route but completion's, which `dispatch.ts` loads alone. */
 export const ROUTES: Route[] = [
@@ -14,6 +15,7 @@ export const ROUTES: Route[] = [
   ...editRoutes,
   ...reviewRoutes,
   ...chatRoutes,
+  ...transcriptRoutes,
   ...sessionRoutes,
   ...setupRoutes,
   ...agentRoutes,

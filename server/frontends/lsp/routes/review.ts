@@ -11,9 +11,9 @@ import type { Document } from '../documents.ts';
 import { unlessStopped, withProgress } from '../progress.ts';
 import { publishedReviews, reviewsIfUsed } from '../review-diagnostics.ts';
 import { type RequestContext, type Route, route, validated } from '../route.ts';
-import { documentAt, uriIn } from '../selection.ts';
+import { documentAt, selectedRange, uriIn } from '../selection.ts';
 import { pathOf, realPathOfUri } from '../uris.ts';
-import { commandAction, proposeAndShow, selectedRange } from './edit-actions.ts';
+import { commandAction, proposeAndShow } from './edit-actions.ts';
 
 const reviewArgument = reviewRequest.omit({ textDocument: true }).extend(documentId.partial().shape);
 const findingArgument = z.object({ uri: z.string(), findingId: z.int() });

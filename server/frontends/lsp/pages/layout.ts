@@ -1,0 +1,63 @@
+import { lineEdits } from '../../../core/line-diff.ts';
+import { splitLines, splitsPair, type TextEdit } from '../../../core/text.ts';
+
+/**
+ * Above this line the page is the server's, and below it the user's. Typing at the end never moves what the
+ * server writes, so that even an editor that applies an edit late puts it in the right place.
+ */
+export const DIVIDER = '────────── type below this line ──────────';
+
+/** Whether the server has ever written this line, which has no line ending. */
+export type IsOwn = (line: string) => boolean;
+
+/** The server's part of a page, down to the divider. */
+export function headFor(body: string): string {
+  return `${body.replaceAll(DIVIDER, DIVIDER.replaceAll('─', '-'))}\n${DIVIDER}\n`;
+}
+
+/** Where the user's part begins. With the divider deleted, it is whatever follows the server's last line. */
+export function draftStart(text: string, isOwn: IsOwn): number {
+  let [offset, afterOwn] = [0, 0];
+  for (const line of splitLines(text)) {
+    offset += line.length;
+    if (bare(line) === DIVIDER) return offset;
+    if (line.trim() && isOwn(bare(line))) afterOwn = offset;
+  }
+  return afterOwn;
+}
+
+/** The edits that turn the server's part into `head`. A line that the user typed there is never removed. */
+export function headEdits(current: string, head: string, isOwn: IsOwn): TextEdit[] {
+  return lineEdits(current, head).flatMap(({ start, end, text }) => {
+    const runs: TextEdit[] = [];
+    let at = start;
+    for (const line of splitLines(current.slice(start, end))) {
+      const last = runs.at(-1);
+      if (isOwn(bare(line))) {
+        if (last?.end === at) last.end += line.length;
+        else runs.push({ start: at, end: at + line.length, text: '' });
+      }
+      at += line.length;
+    }
+    // The new lines go last, since the divider may be among them.
+    const last = runs.at(-1);
+    if (last?.end === end) last.text = text;
+    else if (text) runs.push({ start: end, end, text });
+    return runs.map((edit) => narrowed(current, edit));
+  });
+}
+
+/** Without what stays at either end, so that a cursor there stays too. */
+export function narrowed(current: string, { start, end, text }: TextEdit): TextEdit {
+  const most = Math.min(end - start, text.length);
+  let [front, back] = [0, 0];
+  while (front < most && current[start + front] === text[front]) front++;
+  if (splitsPair(text, front)) front--;
+  while (back < most - front && current[end - 1 - back] === text.at(-1 - back)) back++;
+  if (back > 0 && (splitsPair(text, text.length - back) || current[end - back - 1] === '\r')) back--;
+  return { start: start + front, end: end - back, text: text.slice(front, text.length - back) };
+}
+
+function bare(line: string): string {
+  return line.replace(/\r?\n$/, '');
+}

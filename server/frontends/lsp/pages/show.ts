@@ -1,0 +1,27 @@
+import type { ShowDocumentParams } from 'vscode-languageserver/node';
+import { within } from '../../../core/async.ts';
+import type { Client } from '../client.ts';
+
+const ANSWER_WAIT_MS = 3000;
+
+/**
+ * Opens a document, which takes the focus: call it only straight after an action of the user's.
+ * False where the editor cannot.
+ */
+export async function showDocument(
+  { connection, capabilities, name }: Client,
+  uri: string,
+  { line, beside = false }: { line?: number; beside?: boolean } = {},
+): Promise<boolean> {
+  // Helix does not announce that it can, and takes "no focus" to mean a split, which it focuses.
+  const isHelix = /helix/i.test(name);
+  if (!isHelix && !capabilities.window?.showDocument?.support) return false;
+  const at = line === undefined ? undefined : { line, character: 0 };
+  const params: ShowDocumentParams = {
+    uri,
+    takeFocus: !(isHelix && beside),
+    selection: at && { start: at, end: at },
+  };
+  const answer = connection.window.showDocument(params).catch(() => undefined);
+  return (await within(ANSWER_WAIT_MS, answer))?.success ?? false;
+}
