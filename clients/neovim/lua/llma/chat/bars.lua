@@ -1,0 +1,63 @@
+-- The two 'winbar's of the chat.
+local state = require('llma.chat.state')
+
+local M = {}
+
+local GAUGE_CELLS = 5
+local MODES = { ask = 'Ask', agent = 'Agent', plan = 'Plan' }
+
+---@param text string
+---@return string
+local function escaped(text)
+  return (text:gsub('%%', '%%%%'))
+end
+
+---@param context? { usedTokens: number, maxTokens?: number }
+---@return string?
+local function gauge(context)
+  if not context or not context.maxTokens then
+    return context and context.usedTokens .. ' tokens'
+  end
+  local share = math.min(1, context.usedTokens / context.maxTokens)
+  local full = math.floor(share * GAUGE_CELLS + 0.5)
+  return ('%s%s %d%%'):format(
+    ('▰'):rep(full),
+    ('▱'):rep(GAUGE_CELLS - full),
+    math.floor(share * 100 + 0.5)
+  )
+end
+
+---@return string
+function M.status()
+  local figures = state.figures
+  local cost = (figures.costUsd or 0) > 0 and (' $%.4f'):format(figures.costUsd) or ''
+  local model = state.model or figures.model or ''
+  return (' %s %%<%s%%= %s%s '):format(
+    MODES[state.mode],
+    escaped(model),
+    escaped(gauge(figures.context) or ''),
+    cost
+  )
+end
+
+---@return string
+function M.hint()
+  local keys = require('llma.config').get().local_keys
+  local question = state.questions[state.session]
+  if question and question.params.approvalId then
+    local always = question.params.always and ('  %s always: %s'):format(keys.all, question.params.always)
+      or ''
+    return '%#LlmaWaiting#'
+      .. escaped((' %s approve  %s deny'):format(keys.yes, keys.no))
+      .. '%<'
+      .. escaped(always)
+  elseif question then
+    return '%#LlmaWaiting# Type your answer or its number, and send it'
+  elseif state.running[state.session] then
+    return escaped((' Working…  %s stop'):format(keys.none))
+  end
+  local with = state.selection and '  with ' .. state.selection.label or '  / commands  @ files'
+  return escaped((' <C-s> send  %s mode'):format(keys.mode)) .. '%<' .. escaped(with)
+end
+
+return M

@@ -1,0 +1,192 @@
+-- The chat's two windows: the transcript, and the message being typed under it.
+local M = {}
+
+local INPUT_HEIGHT = 4
+
+---@type table<'transcript'|'input', integer>
+local buffers = {}
+---The 'foldexpr' of each line that is in a fold.
+---@type table<integer, string>
+local fold_levels = {}
+
+---Called with each buffer that is created, to map its keys.
+---@type fun(name: 'transcript'|'input', buffer: integer)?
+M.on_create = nil
+
+---@param name 'transcript'|'input'
+---@return integer
+function M.buffer(name)
+  if buffers[name] and vim.api.nvim_buf_is_loaded(buffers[name]) then
+    return buffers[name]
+  elseif buffers[name] then
+    pcall(vim.api.nvim_buf_delete, buffers[name], { force = true })
+  end
+  local buffer = vim.api.nvim_create_buf(false, true)
+  buffers[name] = buffer
+  vim.api.nvim_buf_set_name(buffer, name == 'input' and 'llma://message' or 'llma://chat')
+  vim.bo[buffer].modeline, vim.bo[buffer].filetype = false, 'markdown'
+  if name == 'transcript' then
+    vim.bo[buffer].modifiable, vim.bo[buffer].undolevels = false, -1
+  end
+  assert(M.on_create)(name, buffer)
+  return buffer
+end
+
+---@param name 'transcript'|'input'
+---@return integer?
+local function window_of(name)
+  local window = buffers[name] and vim.fn.bufwinid(buffers[name]) or -1
+  return window ~= -1 and window or nil
+end
+
+---@return boolean
+function M.is_open()
+  return window_of('transcript') ~= nil
+end
+
+---@return boolean
+function M.has_focus()
+  return vim.tbl_contains(buffers, vim.api.nvim_get_current_buf())
+end
+
+---@return string
+function M.fold_level()
+  return fold_levels[vim.v.lnum] or '0'
+end
+
+---@return string
+function M.fold_text()
+  return ('%s  ▸ %d'):format(vim.fn.getline(vim.v.foldstart), vim.v.foldend - vim.v.foldstart)
+end
+
+---@param window integer
+---@param options table<string, any>
+local function style(window, options)
+  local plain = {
+    wrap = true,
+    linebreak = true,
+    breakindent = true,
+    winfixwidth = true,
+    winfixbuf = true,
+    signcolumn = 'no',
+    colorcolumn = '',
+    foldcolumn = '0',
+    scrolloff = 0,
+  }
+  for _, off in ipairs({ 'number', 'relativenumber', 'spell', 'list', 'cursorline' }) do
+    plain[off] = false
+  end
+  for name, value in pairs(vim.tbl_extend('force', plain, options)) do
+    vim.api.nvim_set_option_value(name, value, { win = window, scope = 'local' })
+  end
+end
+
+---@param window integer
+local function scroll_to_end(window)
+  vim.api.nvim_win_call(window, function()
+    vim.api.nvim_win_set_cursor(window, { vim.fn.line('$'), #vim.fn.getline('$') })
+    local below = vim.api.nvim_win_text_height(window, { start_row = vim.fn.line('w0') - 1 }).all
+    if below >= vim.fn.winheight(window) then
+      vim.fn.winrestview({ topline = math.max(1, vim.fn.line('$') - vim.fn.winheight(window)) })
+    end
+  end)
+end
+
+function M.close()
+  for name in pairs(buffers) do
+    local window = window_of(name)
+    if window and not pcall(vim.api.nvim_win_close, window, true) then
+      vim.wo[window].winfixbuf = false
+      vim.api.nvim_win_set_buf(window, vim.api.nvim_create_buf(true, false))
+    end
+  end
+end
+
+---@param focus boolean Put the cursor in the message.
+function M.open(focus)
+  if not window_of('transcript') or not window_of('input') then
+    M.close()
+    local options = require('llma.config').get().chat
+    local width = math.floor(options.width < 1 and vim.o.columns * options.width or options.width)
+    local side = options.position == 'left' and 'left' or 'right'
+    local transcript = vim.api.nvim_open_win(
+      M.buffer('transcript'),
+      false,
+      { split = side, win = -1, width = math.max(width, 20) }
+    )
+    local input = vim.api.nvim_open_win(
+      M.buffer('input'),
+      false,
+      { split = 'below', win = transcript, height = INPUT_HEIGHT }
+    )
+    style(transcript, {
+      winbar = '%{%v:lua.require("llma.chat.bars").status()%}',
+      smoothscroll = true,
+      foldmethod = 'expr',
+      foldexpr = 'v:lua.require("llma.chat.window").fold_level()',
+      foldtext = 'v:lua.require("llma.chat.window").fold_text()',
+      foldenable = true,
+      foldlevel = 0,
+      fillchars = 'fold: ,eob: ',
+    })
+    style(input, {
+      winbar = '%{%v:lua.require("llma.chat.bars").hint()%}',
+      winfixheight = true,
+      foldenable = false,
+      fillchars = 'eob: ',
+    })
+    scroll_to_end(transcript)
+    vim.api.nvim_create_autocmd('WinClosed', {
+      group = vim.api.nvim_create_augroup('llma.chat.window', {}),
+      pattern = { tostring(transcript), tostring(input) },
+      callback = vim.schedule_wrap(function()
+        if not window_of('transcript') or not window_of('input') then
+          M.close()
+        end
+      end),
+    })
+  end
+  if focus then
+    vim.api.nvim_set_current_win(assert(window_of('input')))
+  end
+end
+
+---Follows the end of the text, unless the user has scrolled up.
+---@param change { from: integer, to: integer, lines: string[], folds: integer[][] }
+function M.update(change)
+  local buffer, window = M.buffer('transcript'), window_of('transcript')
+  local follows = window and vim.api.nvim_win_get_cursor(window)[1] == vim.api.nvim_buf_line_count(buffer)
+  fold_levels = {}
+  for _, fold in ipairs(change.folds) do
+    for line = fold[1] + 1, fold[2] + 1 do
+      fold_levels[line] = line == fold[1] + 1 and '>1' or '1'
+    end
+  end
+  -- A buffer with no text still has one line.
+  local is_empty = change.from == 0 and change.to == 0
+  vim.bo[buffer].modifiable = true
+  vim.api.nvim_buf_set_lines(buffer, change.from, is_empty and -1 or change.to, false, change.lines)
+  vim.bo[buffer].modifiable = false
+  if window and (follows or is_empty) then
+    scroll_to_end(window)
+  end
+end
+
+function M.follow()
+  local window = window_of('transcript')
+  if window then
+    scroll_to_end(window)
+  end
+end
+
+---@return string
+function M.message()
+  return vim.trim(table.concat(vim.api.nvim_buf_get_lines(M.buffer('input'), 0, -1, false), '\n'))
+end
+
+---@param text string
+function M.set_message(text)
+  vim.api.nvim_buf_set_lines(M.buffer('input'), 0, -1, false, vim.split(text, '\n'))
+end
+
+return M

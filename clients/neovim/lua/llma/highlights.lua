@@ -1,0 +1,17 @@
+local M = {}
+
+local LINKS = {
+  LlmaGhost = 'Comment',
+  LlmaAdded = 'DiffAdd',
+  LlmaRemoved = 'DiffDelete',
+  LlmaHint = 'DiagnosticInfo',
+  LlmaWaiting = 'DiagnosticWarn',
+}
+
+function M.define()
+  for name, link in pairs(LINKS) do
+    vim.api.nvim_set_hl(0, name, { link = link, default = true })
+  end
+end
+
+return M
