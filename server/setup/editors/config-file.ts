@@ -16,6 +16,8 @@ export interface ConfigChange {
   rewrite: (text: string | undefined) => string | undefined;
   /** Shown above the diff. */
   summary?: string;
+  /** Long runs of added or removed lines are shown by their start. */
+  repetitive?: boolean;
   /** The file is llma's own, so that it needs no backup. */
   generated?: boolean;
 }
@@ -42,8 +44,9 @@ export async function changeConfigFile(ui: SetupUi, change: ConfigChange): Promi
 
   if (summary) ui.say(summary);
   const { diff } = previewOf({ label: path, files: [edited] });
-  if (ui.diff) ui.diff(diff);
-  else ui.say(diff);
+  const shown = change.repetitive ? abridged(diff) : diff;
+  if (ui.diff) ui.diff(shown);
+  else ui.say(shown);
   const verb = after === undefined ? 'Delete' : file ? 'Change' : 'Create';
   if (!(await ui.confirm(`${verb} ${path}?`))) return 'declined';
 
@@ -56,6 +59,12 @@ export async function changeConfigFile(ui: SetupUi, change: ConfigChange): Promi
     throw new UserError(`${path} cannot be written: ${messageOf(error)}.`);
   }
   return 'changed';
+}
+
+function abridged(diff: string): string {
+  return diff.replace(/^((?:[+-].*\n){24})((?:[+-].*\n){12,})/gm, (_, start: string, rest: string) => {
+    return `${start}  … and ${rest.split('\n').length - 1} more lines of the same kind\n`;
+  });
 }
 
 function read(path: string): Promise<DiskFile | undefined> {

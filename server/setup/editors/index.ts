@@ -1,12 +1,11 @@
 import { UserError } from '../../core/errors.ts';
 import type { EditorClient } from './editor-client.ts';
+import { helix } from './helix/index.ts';
+import { neovim } from './neovim.ts';
 import { vscodeClient } from './vscode.ts';
 
 /** In the order in which they are offered. */
-export const EDITOR_CLIENTS: EditorClient[] = [
-  // One line for each editor.
-  vscodeClient,
-];
+export const EDITOR_CLIENTS: EditorClient[] = [vscodeClient, neovim, helix];
 
 export function editorClient(name: string): EditorClient {
   const client = EDITOR_CLIENTS.find((candidate) => candidate.name === name);
