@@ -12,7 +12,7 @@ const PAGES: Record<string, string[]> = {
   Chat: ['chat', 'agentsMd'],
   Agent: ['agent', 'apply', 'mcp'],
   Workflows: ['workflow'],
-  'Retries and budget': ['retry', 'budget'],
+  Limits: ['retry', 'budget'],
 };
 
 const PROVIDERS = settingsSchema.shape.providers.meta({

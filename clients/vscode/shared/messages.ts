@@ -103,7 +103,8 @@ export interface Actions {
       | 'addProvider'
       | 'restartServer'
       | 'showLog'
-      | 'openWorkflows',
+      | 'openWorkflows'
+      | 'chat.new',
   ): Promise<void>;
   manageTrust(nothing: null): Promise<void>;
   showError(message: string): void;

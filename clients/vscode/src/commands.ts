@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { attachedFile, selectionMention } from './chat/editor-context.ts';
 import { showError } from './dialogs.ts';
+import { openWalkthrough } from './models/walkthrough.ts';
 import type { Parts } from './parts.ts';
 
 const SAME_IDS_EXTENSION = 'alekseyber.vscode-llm-assistant';
@@ -90,7 +91,7 @@ function settingsCommands({ context, picker, prompts, server, setup, status }: P
     manageConsents: () => prompts.revokeConsents(),
     showStatusMenu: () => status.showMenu(),
     openSettings: () => vscode.commands.executeCommand('workbench.action.openSettings', `@ext:${id}`),
-    openWalkthrough: () => vscode.commands.executeCommand('workbench.action.openWalkthrough', `${id}#start`),
+    openWalkthrough: () => openWalkthrough(context),
     showLog: () => server.log.show(),
     restartServer: () => server.stop().then(() => server.start()),
   };

@@ -12,6 +12,7 @@ import { NextEdit } from './edits/next-edit.ts';
 import { ApiKeys } from './models/api-keys.ts';
 import { ModelPicker } from './models/model-picker.ts';
 import { ModelSetup } from './models/model-setup.ts';
+import { offerWalkthrough } from './models/walkthrough.ts';
 import { Panels } from './panels/panels.ts';
 import { Reviews } from './panels/reviews.ts';
 import { Webviews } from './panels/webviews.ts';
@@ -51,6 +52,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerCommands(parts);
   answerEditorRequests(server);
   followEditor(context, store);
+  offerWalkthrough(context, store);
 
   const resendSettings = (): void => void server.settingsChanged().then(() => picker.refresh());
   context.subscriptions.push(

@@ -5,12 +5,15 @@ import {
   type ClientCapabilities,
   DidChangeConfigurationNotification,
   LanguageClient,
+  MessageType,
   type Middleware,
   RevealOutputChannelOn,
+  ShowMessageNotification,
   State,
   WorkDoneProgress,
 } from 'vscode-languageclient/node';
 import type { MethodName, Params, Result } from '../shared/protocol.ts';
+import { showMessage } from './dialogs.ts';
 import type { WindowStore } from './window-store.ts';
 
 export const SYNCED_SCHEMES = ['file', 'untitled'];
@@ -50,6 +53,12 @@ export class Server {
       const isStarting = newState === State.Starting;
       store.update({ server: newState === State.Running ? 'running' : isStarting ? 'starting' : 'stopped' });
     });
+    this.#client.onNotification(ShowMessageNotification.type, ({ type, message }) =>
+      showMessage(
+        type === MessageType.Error ? 'error' : type === MessageType.Warning ? 'warning' : 'info',
+        message,
+      ),
+    );
     context.subscriptions.push(this.log);
   }
 

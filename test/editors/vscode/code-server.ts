@@ -87,7 +87,7 @@ export async function startVsCode({ files, settings, config, restricted, prepare
     viewport: { width: 1280, height: 800 },
     permissions: ['clipboard-read', 'clipboard-write'],
   });
-  page.setDefaultTimeout(45_000);
+  page.setDefaultTimeout(Number(process.env.LLMA_STEP_TIMEOUT_MS ?? 45_000));
   const failures = process.env.LLMA_FAILURE_SHOTS;
   if (failures)
     onCleanup(() => page.screenshot({ path: join(failures, `last-${process.pid}-${Date.now()}.png`) }));
@@ -97,7 +97,9 @@ export async function startVsCode({ files, settings, config, restricted, prepare
   return { code, page, scratch, model };
 }
 
-export class VsCode {
+export type Window = Awaited<ReturnType<typeof startVsCode>>;
+
+class VsCode {
   constructor(
     readonly page: Page,
     readonly scratch: Scratch,
@@ -160,6 +162,7 @@ export class VsCode {
 
   /** Saves until the file holds `expected`. */
   async saved(name: string, expected: string) {
+    await this.page.locator('.tab', { hasText: '(proposed)' }).waitFor({ state: 'hidden' });
     const check = async () => {
       await this.keys('Control+S');
       await this.page.waitForTimeout(100);
@@ -202,13 +205,22 @@ export class VsCode {
     return Number(readdirSync('/proc').find((pid) => /^\d+$/.test(pid) && isServer(commandOf(pid))));
   }
 
+  /** A view that is still opening can take the focus and so close the palette; it is then opened again. */
   async #palette(key: string, text: string, label: string) {
-    // Keys pressed in a webview reach the workbench late, so the focus leaves it first.
-    if (await this.page.locator('iframe:focus').count()) await this.page.locator('.part.statusbar').focus();
-    await this.keys(key);
-    await this.page.locator('.quick-input-box input:visible').fill(text);
-    await this.page.locator('.quick-input-list .monaco-list-row.focused', { hasText: label }).waitFor();
-    await this.keys('Enter');
+    const quick = { timeout: 5000 };
+    const attempt = async () => {
+      // Keys pressed in a webview reach the workbench late, so the focus leaves it first.
+      if (await this.page.evaluate(() => document.activeElement?.tagName === 'IFRAME'))
+        await this.page.locator('.part.statusbar').focus();
+      if (!(await this.page.locator('.quick-input-widget').isVisible())) await this.keys(key);
+      await this.page.locator('.quick-input-box input').fill(text, quick);
+      const rows = this.page.locator('.quick-input-list .monaco-list-row', { hasText: label });
+      await rows.first().waitFor(quick);
+      const exact = rows.filter({ has: this.page.getByText(label, { exact: true }) });
+      await ((await exact.count()) ? exact : rows).first().click(quick);
+      return true;
+    };
+    await until(`"${label}" in the palette`, () => attempt().catch(() => false), 60_000);
   }
 }
 

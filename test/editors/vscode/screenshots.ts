@@ -1,6 +1,6 @@
 // Makes the pictures in docs/images/ with real VS Code and a scripted model.
 // With a folder as its argument, it puts a picture of every view there instead, dark and light.
-import { type Chat, SLOW, startVsCode } from './code-server.ts';
+import { type Chat, SLOW, startVsCode, type Window } from './code-server.ts';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -59,7 +59,7 @@ const usage = (prompt_tokens: number, completion_tokens: number) => ({
   usage: { prompt_tokens, completion_tokens },
 });
 
-type Stage = Awaited<ReturnType<typeof startVsCode>> & { shoot: (name: string) => Promise<void> };
+type Stage = Window & { shoot: (name: string) => Promise<void> };
 
 test(
   'screenshots',
@@ -122,7 +122,9 @@ async function inTheEditor({ code, page, model, shoot }: Stage) {
   await code.command('Trigger Inline Suggestion');
   await page.locator('.ghost-text-decoration, .ghost-text').first().waitFor();
   await shoot('ghost-text');
-  await code.keys('Escape', 'ArrowUp', ...Array(8).fill('Shift+ArrowUp'), 'Control+I');
+  await code.keys('Escape');
+  await code.command('Notifications: Clear All');
+  await code.keys('ArrowUp', ...Array(8).fill('Shift+ArrowUp'), 'Control+I');
   model.reply(TOTAL);
   await code.enter('Edit with llma', 'Check the discount, and round to cents');
   await page.getByRole('button', { name: 'Reject all' }).waitFor();
@@ -219,8 +221,7 @@ async function workflow({ code, model, shoot }: Stage, chat: Chat) {
   await canvas.getByRole('button', { name: 'Command', exact: true }).click();
   await canvas.locator('.node-problem').waitFor();
   await shoot('canvas-problem');
-  await canvas.getByLabel('Command', { exact: true }).fill('ls src');
-  await canvas.getByRole('button', { name: 'Undo' }).click({ clickCount: 2, delay: 100 });
+  await canvas.getByRole('button', { name: 'Undo' }).click();
   await canvas.locator('.node[data-id="tests"]').click();
   await canvas.getByRole('button', { name: 'Run…' }).click();
   const hold = gate();

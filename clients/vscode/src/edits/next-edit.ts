@@ -41,8 +41,11 @@ export class NextEdit {
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges, reason }) => {
         if (contentChanges.length === 0 || document !== vscode.window.activeTextEditor?.document) return;
         this.dismiss();
-        if (reason === undefined && document.isDirty)
-          this.#timer = setTimeout(() => void this.predict(false).catch(() => undefined), PAUSE_MS);
+        // Neither an undo nor a reload from disk is an edit to follow up. `isDirty` is set only after this event.
+        const predict = (): void => {
+          if (document.isDirty) this.predict(false).catch(() => undefined);
+        };
+        if (reason === undefined) this.#timer = setTimeout(predict, PAUSE_MS);
       }),
     );
   }

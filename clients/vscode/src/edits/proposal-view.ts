@@ -126,12 +126,12 @@ export class ProposalView implements vscode.TextDocumentContentProvider, vscode.
           arguments: [uri, index],
         });
       const whole = [
-        lens(`Accept all ${shown.length}`, 'acceptAll', 'Ctrl+Enter (⌘Enter)'),
+        lens('Accept all', 'acceptAll', 'Ctrl+Enter (⌘Enter)'),
         lens('Reject all', 'rejectAll', 'Escape'),
       ];
       return [
-        lens('$(check) Accept', 'acceptHunk', 'Alt+Y'),
-        lens('$(close) Reject', 'rejectHunk', 'Alt+N'),
+        lens('Accept', 'acceptHunk', 'Alt+Y'),
+        lens('Reject', 'rejectHunk', 'Alt+N'),
         ...(position === 0 && shown.length > 1 ? whole : []),
         ...(position === 0 ? [lens('Refine…', 'refine', 'Ctrl+I (⌘I)')] : []),
       ];

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../../../server/core/errors.ts';
 import type { Params } from '../../shared/protocol.ts';
+import { withoutLinks } from '../dialogs.ts';
 import type { Server } from '../server.ts';
 import { setUserSetting, userProviders } from '../settings.ts';
 import type { ApiKeys } from './api-keys.ts';
@@ -139,7 +140,7 @@ export class ModelSetup {
       });
       if (picked !== another) return picked;
     } catch (error) {
-      prompt = `Its models could not be listed: ${messageOf(error).replaceAll('](', '] (')} Type a model's name to try anyway.`;
+      prompt = `Its models could not be listed: ${withoutLinks(messageOf(error))} Type a model's name to try anyway.`;
     }
     return (await vscode.window.showInputBox({ ...STAY_OPEN, prompt, value: earlier }))?.trim();
   }
@@ -155,7 +156,7 @@ export class ModelSetup {
     await setUserSetting('defaultProvider', provider);
     await setUserSetting('defaultModel', model);
     await this.picker.useDefault();
-    void vscode.window.showInformationMessage(message, 'Open Chat').then((open) => {
+    void vscode.window.showInformationMessage(withoutLinks(message), 'Open Chat').then((open) => {
       if (open) void vscode.commands.executeCommand('llmAssistant.chat.focus');
     });
   }

@@ -34,9 +34,9 @@ export class Panels {
     );
   }
 
-  showReport(report: Report): void {
+  showReport(report: Report, viewColumn?: vscode.ViewColumn): void {
     this.#report = report;
-    const panel = this.show('report', vscode.ViewColumn.Beside);
+    const panel = this.show('report', viewColumn);
     panel.title = report.title;
     post(panel.webview, { type: 'report', report });
   }

@@ -1,4 +1,4 @@
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import type { Report } from '../../shared/messages.ts';
 import type { Params } from '../../shared/protocol.ts';
 import type { ChatView } from '../chat/chat-view.ts';
@@ -18,8 +18,8 @@ export class Reviews {
     private readonly panels: Panels,
     private readonly chat: ChatView,
   ) {
-    server.onRequest('llma/edit/showReport', ({ title, markdown }) => {
-      panels.showReport({ title, markdown });
+    server.onRequest('llma/edit/showReport', ({ kind, title, markdown }) => {
+      panels.showReport({ title, markdown }, kind === 'explanation' ? vscode.ViewColumn.Beside : undefined);
       return { shown: true };
     });
   }

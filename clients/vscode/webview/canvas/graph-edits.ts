@@ -1,7 +1,7 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { NodeKind, Workflow, WorkflowNode } from '../../shared/protocol.ts';
 
-export const NODE_SIZE = { width: 184, height: 52 };
+export const NODE_SIZE = { width: 200, height: 52 };
 
 export interface Point {
   x: number;
@@ -81,20 +81,24 @@ export function added(workflow: Workflow, kind: NodeKind): { workflow: Workflow;
     placed.length > 0
       ? { x: Math.max(...placed.map(({ x }) => x)) + NODE_SIZE.width + 32, y: below + NODE_SIZE.height + 36 }
       : undefined;
-  const grown = { ...workflow, nodes: [...nodes, { id, kind, needs: idsOf(after), position }] };
-  return {
-    id,
-    workflow: idsOf(before).reduce((graph: Workflow, later) => connected(graph, id, later, true), grown),
-  };
+  const needs = idsOf(after);
+  // It stands between the two, so their own connections would only repeat its.
+  const rewired = nodes.map((node) =>
+    node.kind === before
+      ? { ...node, needs: [...(node.needs ?? []).filter((need) => !needs.includes(need)), id] }
+      : node,
+  );
+  return { id, workflow: { ...workflow, nodes: [...rewired, { id, kind, needs, position }] } };
 }
 
-/** Also removes the conditions and loops that name it. */
+/** A node that needed only this one takes over its needs. Conditions and loops that name it go with it. */
 export function removed(workflow: Workflow, id: string): Workflow {
+  const inherited = workflow.nodes.find((node) => node.id === id)?.needs ?? [];
   const nodes = workflow.nodes
     .filter((node) => node.id !== id)
-    .map((node) => ({
+    .map(({ needs, ...node }) => ({
       ...node,
-      needs: node.needs?.filter((need) => need !== id),
+      needs: (needs?.join() === id ? inherited : needs)?.filter((need) => need !== id && need !== node.id),
       when: node.when?.node === id ? undefined : node.when,
       onFailure: node.onFailure?.backTo === id ? undefined : node.onFailure,
     }));

@@ -10,7 +10,7 @@ export function Gauge({ usedTokens, maxTokens }: ContextUse): JSX.Element {
         class="gauge"
         title="Tokens in the context. The model's own size is unknown: set its contextTokens."
       >
-        {tokens(usedTokens)}
+        {tokens(usedTokens)} tokens
       </span>
     );
   const share = (100 * usedTokens) / maxTokens;

@@ -59,6 +59,10 @@ function nodesOf(tokens: readonly Token[]): ComponentChild[] {
 function element(token: Token, children: ComponentChild[]): ComponentChild {
   if (token.tag === 'a') return <Link target={targetOf(token, 'href')}>{children}</Link>;
   if (token.tag === 'ol') return <ol start={Number(token.attrGet('start') ?? 1)}>{children}</ol>;
+  // A tick is a bullet of its own.
+  const [first] = children.flat();
+  if (token.tag === 'li' && typeof first === 'string' && /^[✓✗]/.test(first))
+    return <li class="ticked">{children}</li>;
   const alignment = /center|right/.exec(String(token.attrGet('style')))?.[0];
   return h(token.tag, { class: alignment }, children);
 }

@@ -187,7 +187,7 @@ export function WorkerView({
     <>
       <StatusIcon status={status} />
       <span class="worker-title ellipsis">{state.title}</span>
-      <span class="muted grow ellipsis">
+      <span class="muted ellipsis">
         {activity ??
           (status === 'done' && steps.length > 0 ? counted(steps.length, 'step') : statusName(status))}
       </span>

@@ -67,7 +67,7 @@ function Approval({
       {detail && <Markdown text={detail} />}
       {command && (
         <pre class="output whole">
-          <Highlighted code={command} language="bash" />
+          <Highlighted code={withVisibleControls(command)} language="bash" />
         </pre>
       )}
       {diff && <Diff diff={diff} title={title} applied={false} />}
@@ -82,7 +82,7 @@ function Approval({
           }
         />
       )}
-      <div class="buttons">
+      <div class="buttons" onClickCapture={ignoreRepeatedClick}>
         <Button primary onClick={() => decide('once')}>
           {yes}
         </Button>
@@ -96,6 +96,16 @@ function Approval({
       {always && <div class="muted small">Always covers {always}.</div>}
     </section>
   );
+}
+
+/** The next approval may appear in the same place, between the two clicks of a double click. */
+function ignoreRepeatedClick(event: MouseEvent): void {
+  if (event.detail > 1) event.stopPropagation();
+}
+
+/** Direction marks and other unseen characters could make a command read as another. */
+function withVisibleControls(command: string): string {
+  return command.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }
 
 function Question({

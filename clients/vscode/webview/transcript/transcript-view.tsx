@@ -1,7 +1,8 @@
 import type { JSX, RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { WindowState } from '../../shared/messages.ts';
-import { IconButton, Notice } from '../components/controls.tsx';
+import { act } from '../bridge.ts';
+import { Button, IconButton, Notice } from '../components/controls.tsx';
 import type { SessionFeed } from './session-feed.ts';
 import { TurnView } from './turn-view.tsx';
 
@@ -31,7 +32,14 @@ export function TranscriptView({ feed, state }: { feed: SessionFeed; state: Wind
         tabIndex={0}
       >
         <div class="turns">
-          {feed.error && <Notice level="error">{feed.error}</Notice>}
+          {feed.error && (
+            <Notice level="error">
+              {feed.error}
+              <div class="buttons">
+                <Button onClick={() => act('command', 'chat.new')}>Start a new chat</Button>
+              </div>
+            </Notice>
+          )}
           {feed.hasEarlier && (
             <button type="button" class="text-button earlier" onClick={() => void feed.loadEarlier()}>
               Show earlier messages

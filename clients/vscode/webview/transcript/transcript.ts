@@ -59,9 +59,22 @@ export class Transcript {
     if (!turn) return;
     turn.version++;
     if (this.#addToTurn(turn, event)) return;
-    const worker = event.workerId === undefined ? undefined : turn.workers.get(event.workerId);
+    const { workerId, seq, turnId, time } = event;
+    // A worker that was never announced is shown all the same.
+    if (workerId !== undefined && !turn.workers.has(workerId))
+      placeWorker(turn, {
+        type: 'worker',
+        role: workerId,
+        title: workerId,
+        status: 'running',
+        workerId,
+        seq,
+        turnId,
+        time,
+      });
+    const worker = workerId === undefined ? undefined : turn.workers.get(workerId);
     if (worker && event.type === 'user') worker.task ??= event.text;
-    else if (worker || event.workerId === undefined) addItem(worker?.items ?? turn.items, event);
+    else addItem(worker?.items ?? turn.items, event);
   }
 
   #turnOf(event: SessionEvent): Turn | undefined {

@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { memo } from 'preact/compat';
 import { useState } from 'preact/hooks';
+import { ORCHESTRATIONS } from '../../../../server/core/directive.ts';
 import type { Prompt } from '../../shared/messages.ts';
-import type { EventOf } from '../../shared/protocol.ts';
+import type { EventOf, Params } from '../../shared/protocol.ts';
 import { act, report, request } from '../bridge.ts';
 import { Button, CopyButton, Icon, IconButton, Notice } from '../components/controls.tsx';
 import { Link } from '../components/markdown.tsx';
@@ -28,6 +29,8 @@ const STAGES = {
 };
 const LISTED_FILES = 8;
 
+type Retry = Params<'llma/chat/retry'>;
+
 interface TurnProps {
   sessionId: string;
   turn: Turn;
@@ -40,10 +43,10 @@ interface TurnProps {
 }
 
 export const TurnView = memo((props: TurnProps) => {
-  const { sessionId, turn, live, prompts = [] } = props;
+  const { turn, live, prompts = [] } = props;
   return (
     <article class={props.isLast ? 'turn last' : 'turn'} aria-busy={live}>
-      {turn.user && <UserMessage user={turn.user} sessionId={sessionId} />}
+      {turn.user && <UserMessage user={turn.user} retry={retryOf(props)} />}
       <Items items={turn.items} live={live} />
       {prompts.map((prompt) => {
         const { workerId = '' } = 'approval' in prompt ? prompt.approval : prompt.question;
@@ -69,18 +72,26 @@ export const TurnView = memo((props: TurnProps) => {
   );
 });
 
-function UserMessage({ user, sessionId }: { user: EventOf<'user'>; sessionId: string }): JSX.Element {
+/** Sends the turn's message again, in the way that it ran. */
+function retryOf({ sessionId, turn: { user, run } }: TurnProps): Retry {
+  const orchestrate = ORCHESTRATIONS.find((how) => run?.name === `@orchestrate:${how}`);
+  return { sessionId, seq: user?.seq, mode: user?.mode, orchestrate };
+}
+
+function focus(element: HTMLElement | null): void {
+  queueMicrotask(() => element?.focus());
+}
+
+function UserMessage({ user, retry }: { user: EventOf<'user'>; retry: Retry }): JSX.Element {
   const [draft, setDraft] = useState<string>();
-  const resend = (): void => {
-    act('retry', { sessionId, seq: user.seq, text: draft, mode: user.mode });
-    setDraft(undefined);
-  };
+  // Once the turn is withdrawn this editor goes with it; after a refusal the new wording is still here.
+  const resend = (): void => act('retry', { ...retry, text: draft });
   if (draft !== undefined)
     return (
       <div class="card">
         <textarea
           aria-label="Edit the message"
-          ref={(area) => area?.focus()}
+          ref={focus}
           value={draft}
           onInput={(event) => setDraft(event.currentTarget.value)}
         />
@@ -119,7 +130,11 @@ function UserMessage({ user, sessionId }: { user: EventOf<'user'>; sessionId: st
 }
 
 /** Why the turn did not simply finish, and the way on. */
-function Ending({ sessionId, turn: { end, user, run }, isLast }: TurnProps): JSX.Element | null {
+function Ending(props: TurnProps): JSX.Element | null {
+  const {
+    turn: { end, user, run },
+    isLast,
+  } = props;
   if (end?.status === 'done') return null;
   const mode = user?.mode;
   const resumable = run?.runId !== undefined && run.status !== 'rejected';
@@ -139,7 +154,7 @@ function Ending({ sessionId, turn: { end, user, run }, isLast }: TurnProps): JSX
             <Button onClick={goOn}>{resumable ? 'Resume the run' : 'Continue'}</Button>
           ) : (
             <>
-              <Button onClick={() => act('retry', { sessionId, mode })}>Try again</Button>
+              <Button onClick={() => act('retry', retryOf(props))}>Try again</Button>
               <Button onClick={() => act('command', 'selectProvider')}>Choose a model</Button>
             </>
           )}
@@ -183,7 +198,8 @@ function Changes({ sessionId, turn: { changed, undo }, canUndo }: TurnProps): JS
   );
 }
 
-function Footer({ sessionId, turn, isLast, end }: TurnProps & { end: EventOf<'turn-end'> }): JSX.Element {
+function Footer({ end, ...props }: TurnProps & { end: EventOf<'turn-end'> }): JSX.Element {
+  const { sessionId, turn, isLast } = props;
   const text = turn.items.flatMap((item) => (item.kind === 'text' ? item.text : [])).join('\n\n');
   const { usage } = end;
   const details = [
@@ -199,11 +215,7 @@ function Footer({ sessionId, turn, isLast, end }: TurnProps & { end: EventOf<'tu
       <span class={isLast ? 'tools' : 'tools on-hover'}>
         {text && <CopyButton text={text} label="Copy the answer" />}
         {isLast && (
-          <IconButton
-            icon="refresh"
-            label="Answer again"
-            onClick={() => act('retry', { sessionId, mode: turn.user?.mode })}
-          />
+          <IconButton icon="refresh" label="Answer again" onClick={() => act('retry', retryOf(props))} />
         )}
         <IconButton
           icon="repo-forked"

@@ -1,0 +1,168 @@
+import { type Window, SLOW, startVsCode } from './code-server.ts';
+import * as assert from 'uvu/assert';
+import type { ModelRequest } from '../../support/model-server.ts';
+import { test, until } from '../../support/test.ts';
+
+const BEFORE = 'def f():\n    a("ж🙂")\n    b()\n    c()\n';
+const AFTER = 'def f():\n    first("ж🙂")\n    b()\n    last()\n';
+const GHOST = '.ghost-text-decoration, .ghost-text';
+const crlf = (text: string) => text.replaceAll('\n', '\r\n');
+
+// VS Code is slow to start, so one window serves several scenes.
+test(
+  'ghost text, next edit, Ctrl+I and review',
+  async () => {
+    const window = await startVsCode({
+      files: {
+        'ghost.py': 'total = \n',
+        'next.py': 'def cost(item):\n    return 1\n\n\nprint(cost(a))\n',
+        'edit.py': crlf(BEFORE),
+        'risky.py': 'def f(text):\n    return eval(text)\n',
+      },
+      config: () => ({ autocomplete: { api: 'suffix', nextEdit: true } }),
+    });
+    await ghostText(window);
+    await nextEdit(window);
+    await offSwitch(window);
+    await editByHunk(window);
+    await editWholeAndReject(window);
+    await editUntitled(window);
+    await review(window);
+  },
+  SLOW,
+);
+
+async function ghostText({ code, page, model }: Window) {
+  model.fallback = ({ path, body }: ModelRequest) =>
+    path === '/v1/completions' ? 'total = sum(prices)'.slice(body.prompt.split('\n').at(-1).length) : '';
+  await code.open('ghost.py');
+  // VS Code sets up its inline suggestions some time after the editor takes keys.
+  await until(
+    'ghost text',
+    async () => {
+      await code.keys('End', 's');
+      const appeared = page.locator(GHOST).first().waitFor({ timeout: 3000 });
+      return appeared.then(
+        () => true,
+        () => code.keys('Backspace'),
+      );
+    },
+    60_000,
+  );
+  await code.keys('Escape');
+  await page.locator(GHOST).first().waitFor({ state: 'hidden' });
+  await code.saved('ghost.py', 'total = s\n');
+  await code.keys('Backspace', 's');
+  await page.locator(GHOST).first().waitFor();
+  await code.keys('Tab');
+  await code.saved('ghost.py', 'total = sum(prices)\n');
+}
+
+async function nextEdit({ code, page, model }: Window) {
+  model.fallback = ({ body }: ModelRequest) => {
+    const excerpt = /```\n([^`]*)```$/.exec(body.messages?.at(-1).content ?? '')?.[1];
+    return excerpt ? `\`\`\`\n${excerpt.replaceAll('cost', 'price')}\`\`\`` : '';
+  };
+  await code.open('next.py');
+  await code.keys(...Array(4).fill('ArrowRight'), ...Array(4).fill('Shift+ArrowRight'));
+  await page.keyboard.type('price');
+  const isHinted = () =>
+    page.evaluate(() =>
+      [...document.querySelectorAll('.view-line span')].some((span) =>
+        getComputedStyle(span, '::after').content.includes('Tab to accept'),
+      ),
+    );
+  await until('the predicted edit', isHinted);
+  await code.keys('Tab');
+  await code.saved('next.py', 'def price(item):\n    return 1\n\n\nprint(price(a))\n');
+}
+
+async function offSwitch({ code }: Window) {
+  assert.match(await code.status.innerText(), 'scripted');
+  await code.status.click();
+  await code.pick('Turn Suggestions Off');
+  await code.status.locator('.codicon-circle-slash').waitFor();
+  await until('the setting', () => code.userSettings['llmAssistant.autocomplete.enabled'] === false);
+}
+
+async function propose({ code, page, model }: Window, reply: string) {
+  model.reply(reply);
+  await code.keys('Control+A', 'Control+I');
+  await code.enter('Edit with llma', 'rename the calls');
+  await page.locator('.codelens-decoration').getByText('Refine…').waitFor();
+}
+
+function proposalClosed({ page }: Window) {
+  return page.locator('.tab', { hasText: '(proposed)' }).waitFor({ state: 'hidden' });
+}
+
+async function editByHunk(window: Window) {
+  const { code, page, model, scratch } = window;
+  await code.open('edit.py');
+  await propose(window, AFTER);
+  assert.match(model.requests.at(-1)!.body.messages.at(-1).content, 'rename the calls');
+  const lens = (name: string) => page.locator('.codelens-decoration').getByText(name, { exact: true });
+  await lens('Reject').first().click();
+  await lens('Accept all').waitFor({ state: 'hidden' });
+  assert.is(scratch.read('edit.py'), crlf(BEFORE));
+  await lens('Accept').click();
+  await code.saved('edit.py', crlf(BEFORE.replace('c()', 'last()')));
+  await code.keys('Control+Z');
+  await code.saved('edit.py', crlf(BEFORE));
+}
+
+async function editWholeAndReject(window: Window) {
+  const { code, model } = window;
+  await propose(window, AFTER);
+  await code.keys('Escape');
+  await code.saved('edit.py', crlf(BEFORE));
+
+  await propose(window, AFTER);
+  const refined = AFTER.replace('last', 'finish');
+  model.reply(refined);
+  await code.keys('Control+I');
+  await code.enter('Edit with llma', 'call it finish');
+  await code.editor.getByText('finish').waitFor();
+  await until(
+    'one proposal',
+    async () => (await window.page.locator('.tab', { hasText: '(proposed)' }).count()) === 1,
+  );
+  await code.keys('Control+Enter');
+  await code.saved('edit.py', crlf(refined));
+  await code.keys('Control+Z');
+  await code.saved('edit.py', crlf(BEFORE));
+}
+
+async function editUntitled(window: Window) {
+  const { code, page } = window;
+  await code.command('File: New Untitled Text File');
+  await page.locator('.tab.active', { hasText: 'Untitled' }).waitFor();
+  await page.keyboard.type('helo');
+  await propose(window, 'hello there');
+  await code.keys('Alt+Y');
+  await proposalClosed(window);
+  await code.editor.getByText(/^hello\sthere$/).waitFor();
+}
+
+async function review(window: Window) {
+  const { code, page, model } = window;
+  await code.open('risky.py');
+  model.reply(
+    JSON.stringify([{ line: 2, category: 'security', severity: 'error', message: 'eval is unsafe' }]),
+  );
+  await code.command('llma: Review File or Selection');
+  const chat = await code.view('chat');
+  await chat.getByText('1 finding: 1 error.').waitFor();
+  await chat.getByRole('button', { name: 'Open the report' }).click();
+  await (await code.view('report')).getByRole('link', { name: 'risky.py:2' }).click();
+  await page.locator('.squiggly-error').waitFor();
+  const fixed = 'def f(text):\n    return int(text)\n';
+  model.reply(fixed);
+  await code.command('Quick Fix');
+  await page
+    .locator('.action-widget .monaco-list-row.focused', { hasText: 'Fix "eval is unsafe"' })
+    .waitFor();
+  await code.keys('Enter');
+  await page.locator('.codelens-decoration').getByText('Accept', { exact: true }).click();
+  await code.saved('risky.py', fixed);
+}

@@ -1,0 +1,172 @@
+import { type Chat, SLOW, startVsCode, type Window } from './code-server.ts';
+import { join } from 'node:path';
+import type { Locator } from 'playwright-core';
+import * as assert from 'uvu/assert';
+import { call, gate, type ModelRequest } from '../../support/model-server.ts';
+import { test, until } from '../../support/test.ts';
+import { storeLongSession } from './long-session.ts';
+
+const FILE = '.llma/workflows/mine.json';
+
+test(
+  'a workflow is edited and run; subagents; several folders; a long session',
+  async () => {
+    const window = await startVsCode({
+      files: { 'a.txt': 'a\n', '../second/b.txt': 'Second folder\n' },
+      config: () => ({ chat: { summaryEnabled: false } }),
+      prepare(scratch) {
+        storeLongSession(scratch, 2000);
+        // A repository's workspace file must not switch approvals off.
+        const settings = { 'llmAssistant.agent.requireConfirmation': false };
+        scratch.write('../both.code-workspace', {
+          folders: [{ path: 'project' }, { path: 'second' }],
+          settings,
+        });
+        return `workspace=${join(scratch.base, 'both.code-workspace')}`;
+      },
+    });
+    const { code } = window;
+    await code.notification('llma ignores llmAssistant.agent.requireConfirmation').waitFor();
+    await code.command('Notifications: Clear All');
+    await code.command('llma: Open Workflow Canvas');
+    const canvas = await code.view('canvas');
+    await editGraph(window, canvas);
+    const chat = await runGraph(window, canvas);
+    for (const scene of [subagents, secondFolder, longSession]) await scene(window, chat);
+  },
+  SLOW,
+);
+
+async function editGraph({ code, page, scratch }: Window, canvas: Locator) {
+  const node = (id: string) => canvas.locator(`.node[data-id="${id}"]`);
+  const saved = (what: string, holds: (nodes: Record<string, any>) => unknown) =>
+    until(what, () =>
+      holds(Object.fromEntries(JSON.parse(scratch.read(FILE)).nodes.map((found: any) => [found.id, found]))),
+    );
+  const centre = async (locator: Locator) => {
+    const { x, y, width, height } = (await locator.boundingBox())!;
+    return [x + width / 2, y + height / 2] as const;
+  };
+  const drag = async (from: readonly [number, number], to: readonly [number, number]) => {
+    await page.mouse.move(...from);
+    await page.mouse.down();
+    await page.mouse.move(...to, { steps: 4 });
+    await page.mouse.up();
+  };
+  await canvas.getByRole('button', { name: 'Clone' }).click();
+  await code.enter('Clone quick-fix', 'mine');
+  await canvas.getByText('Saved', { exact: true }).waitFor();
+
+  await canvas.getByRole('button', { name: 'Agent', exact: true }).click();
+  await canvas.getByLabel('Instructions').fill('Write the docs.');
+  await canvas.getByLabel('Runner', { exact: true }).selectOption('builtin');
+  await saved(
+    'the new agent',
+    ({ agent }) => agent?.instructions === 'Write the docs.' && agent.runner === 'builtin',
+  );
+  await canvas.getByRole('checkbox', { name: 'approve-plan' }).uncheck();
+  await node('agent').locator('.node-problem').waitFor();
+  assert.ok(await canvas.getByRole('button', { name: 'Run…' }).isDisabled());
+  await drag(await centre(node('approve-plan').locator('.port')), await centre(node('agent')));
+  await node('agent').locator('.node-problem').waitFor({ state: 'hidden' });
+  await saved('the connection', ({ agent }) => agent.needs.includes('approve-plan'));
+
+  const [x, y] = await centre(node('plan'));
+  await drag([x, y], [x + 60, y]);
+  await saved('the move', (nodes) => nodes.plan.position?.x > nodes['approve-plan'].position?.x);
+  await canvas.getByRole('button', { name: 'Command', exact: true }).click();
+  await saved('the command', ({ command }) => command);
+  await node('command').press('Delete');
+  await saved('its removal', ({ command, review }) => !command && !review.needs.includes('command'));
+
+  scratch.write(FILE, scratch.read(FILE).replace('"id": "agent"', '"title": "Docs", "id": "agent"'));
+  await node('agent').getByText('Docs', { exact: true }).waitFor();
+}
+
+async function runGraph({ code, model, scratch }: Window, canvas: Locator) {
+  const docs = gate();
+  model.reply('Write two files.');
+  model.fallback = async ({ body }: ModelRequest) => {
+    const agent = /You are the agent \\"(\w+)/.exec(JSON.stringify(body))?.[1];
+    if (!agent) return 'VERDICT: APPROVED';
+    if (body.messages.at(-1).role !== 'tool')
+      return call('write_file', { path: `${agent}.txt`, content: `${agent}\n` });
+    return { text: [`Report of ${agent}`, ...(agent === 'agent' ? [docs.opened] : [])] };
+  };
+  await canvas.getByRole('button', { name: 'Run…' }).click();
+  const chat = await code.chat();
+  await until('the choice', async () => (await chat.body.locator('select').inputValue()) === 'mine');
+  await chat.send('Add two files');
+  await canvas.locator('.node[data-id="approve-plan"].is-running').waitFor();
+  await chat.body
+    .locator('.prompt', { hasText: 'Write two files.' })
+    .getByRole('button', { name: 'Approve' })
+    .click();
+  await canvas.locator('.node[data-id="code"].is-done').waitFor();
+  await canvas.locator('.node[data-id="agent"].is-running').waitFor();
+  await chat.shows('Report of agent');
+  assert.match(model.sent, 'Write the docs.');
+  docs.open();
+  await chat.body.locator('.prompt .diff', { hasText: 'agent.txt' }).waitFor();
+  assert.not(scratch.exists('code.txt'));
+  await chat.button('Apply patch').click();
+  await chat.finished();
+  assert.equal([scratch.read('code.txt'), scratch.read('agent.txt')], ['code\n', 'agent\n']);
+  await canvas.locator('.node[data-id="approve-patch"].is-done').waitFor();
+  return chat;
+}
+
+async function subagents({ model }: Window, chat: Chat) {
+  model.fallback = 'My part is done.';
+  await chat.body.getByRole('radio', { name: 'Subagents' }).check();
+  await chat.body.getByLabel('Strategy').selectOption('parallel');
+  await chat.send('Work together');
+  await chat.finished();
+  await chat.button('Orchestrator').click();
+  await chat.shows(/@orchestrate:parallel · 3 of 3 done/);
+}
+
+async function secondFolder({ code, model, scratch }: Window, chat: Chat) {
+  await code.open('b.txt');
+  await code.command('llma: New Chat');
+  await chat.body.locator('.top-bar').getByText('second').waitFor();
+  model.reply(call('write_file', { path: 'here.txt', content: 'here' }), 'Written.');
+  await chat.send('Write here', 'Agent');
+  await chat.button('Allow once').click();
+  await chat.finished();
+  assert.is(scratch.read('../second/here.txt'), 'here');
+
+  await code.command('llma: New Chat with No Folder');
+  await chat.body.locator('.top-bar').getByText('no folder').waitFor();
+  model.reply(call('list_files'), 'Nothing here.');
+  await chat.send('List');
+  await chat.finished();
+  assert.not.match(model.requests.at(-1)!.body.messages.at(-1).content, /[ab]\.txt/);
+}
+
+async function longSession({ model }: Window, chat: Chat) {
+  await chat.button('Sessions').click();
+  await chat.body.locator('.session-open', { hasText: 'Question 1' }).click();
+  await chat.lastTurn.getByText('Question 1000').waitFor();
+  const scroller = chat.body.getByRole('region', { name: 'Conversation' });
+  const turns = chat.body.locator('.turn');
+  const gapToEnd = () =>
+    scroller.evaluate(({ scrollHeight, scrollTop, clientHeight }) => scrollHeight - scrollTop - clientHeight);
+  await until('the end to be in view', async () => (await gapToEnd()) < 2);
+  assert.is(await turns.count(), 100);
+
+  const rest = gate();
+  model.reply({ text: ['Begun.', rest.opened, '\n\nMore.'.repeat(50)] });
+  await chat.send('And now?', 'Ask');
+  await chat.shows('Begun.');
+  await scroller.evaluate((element) => element.scrollTo(0, 0));
+  await until('earlier turns', async () => (await turns.count()) > 101);
+  rest.open();
+  await chat.finished();
+  const topOf = (text: string) =>
+    chat.body.getByText(text, { exact: true }).evaluate((element) => element.getBoundingClientRect().top);
+  const top = await topOf('Question 901');
+  assert.ok(top > 0 && top < 300, `The reader's place moved to ${top}.`);
+  await chat.button('Go to the latest').click();
+  await until('the end to be in view', async () => (await gapToEnd()) < 2);
+}
