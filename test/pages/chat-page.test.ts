@@ -4,6 +4,7 @@ import { DIVIDER } from '../../server/frontends/lsp/pages/layout.ts';
 import { call, gate, type Script } from '../support/model-server.ts';
 import { startOnPage } from '../support/pages.ts';
 import { test, until } from '../support/test.ts';
+import { play } from '../workflow/team.ts';
 
 async function chat(replies: Script[], options: Parameters<typeof startOnPage>[2] = {}, source = 'x = 1\n') {
   const started = await startOnPage(/Chat/, source, { replies, ...options });
@@ -192,4 +193,45 @@ test('one save is asked for a batch of edits, and a command brings a clean buffe
   await page.settled(/Done/);
   assert.equal(editor.messages.filter((message) => /save/.test(message)).length, 1);
   assert.equal(c.text, 'new\nnew\n');
+});
+
+test('a saved draft is there when the page is opened again', async () => {
+  const { page, editor, code, open } = await chat([]);
+  page.type('Half a thought');
+  page.buffer.save();
+  editor.close(page.buffer);
+  await editor.runAction(code, /Chat/);
+  await until('the page', () => editor.all('window/showDocument').length === 2);
+  assert.equal(open().draft, 'Half a thought');
+});
+
+test('a plan is revised by typing, approved, and judged', async () => {
+  const plan = (title: string) => `\`\`\`plan\n# ${title}\n- AC-1: b.txt exists\n\`\`\``;
+  const { page, model, scratch } = await chat(
+    [plan('Long'), plan('Short'), 'A design.', write('b.txt'), 'Wrote it.', 'AC-1: PASS'],
+    {
+      settings: { 'agent.requireConfirmation': false },
+    },
+  );
+  await page.send('/plan Write it');
+  await page.until(/Approve\?.*\n\n# Long/);
+  await page.send('Shorter, please', /Revise/);
+  await page.until(/Approve\?.*\n\n# Short/);
+  await page.choose(/Approve/);
+  await page.settled(/✓ AC-1/);
+  assert.match(model.sent, /Shorter, please/);
+  assert.equal(scratch.read('b.txt'), 'new\n');
+});
+
+test('a workflow shows its workers, and waits at both gates', async () => {
+  const { page, model, scratch } = await chat([]);
+  play(model, { planner: ['Write b.txt.'], code: [write('b.txt')] });
+  await page.send('/agent @workflow:quick-fix Write it');
+  await page.until(/Approve\?[\s\S]*Write b\.txt\./);
+  await page.choose(/Approve/);
+  await page.until(/✓ \*\*reviewer[\s\S]*Approve\?[\s\S]*\+new/);
+  assert.equal(scratch.exists('b.txt'), false);
+  await page.choose(/Approve/);
+  await page.settled(/quick-fix.*: done/);
+  assert.equal(scratch.read('b.txt'), 'new\n');
 });

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Scratch } from './scratch.ts';
@@ -24,7 +25,11 @@ export class TerminalScreen {
       '36',
       ...command,
     );
-    onCleanup(() => screen.#tmux('kill-server').catch(() => undefined));
+    onCleanup(async () => {
+      await screen.#tmux('kill-server').catch(() => undefined);
+      // The editor and its server write files as they end, into a folder that is about to be removed.
+      await until('the programs to end', () => !hasProgramIn(scratch.base), 10_000).catch(() => undefined);
+    });
     return screen;
   }
 
@@ -38,8 +43,8 @@ export class TerminalScreen {
     return this.#tmux('send-keys', ...keys);
   }
 
-  text() {
-    return this.#tmux('capture-pane', '-p');
+  text({ colours = false } = {}) {
+    return this.#tmux('capture-pane', '-p', ...(colours ? ['-e', '-N'] : []));
   }
 
   /** Waits until the screen shows `pattern`, and gives the match. */
@@ -60,4 +65,14 @@ export class TerminalScreen {
       })
     ).stdout;
   }
+}
+
+function hasProgramIn(folder: string) {
+  return (existsSync('/proc') ? readdirSync('/proc') : []).some((pid) => {
+    try {
+      return readlinkSync(`/proc/${pid}/cwd`).startsWith(folder);
+    } catch {
+      return false;
+    }
+  });
 }

@@ -82,7 +82,8 @@ function M.workflow(task)
       ---@param text? string
       local function run(text)
         if text and text ~= '' then
-          chat.send(text, { workflow = entry.name, mode = 'agent' })
+          chat.set_mode('agent')
+          chat.send(text, { workflow = entry.name })
         end
       end
       if task ~= '' then

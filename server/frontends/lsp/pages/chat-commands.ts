@@ -101,6 +101,7 @@ export const CHAT_COMMANDS: ReadonlyMap<string, ChatCommand> = new Map(
         return `Saved in ${await saveReport(chat.app.environment, 'session', markdown)}`;
       },
     },
+    runs: { description: 'List the kept workflow runs', run: (_, { app }) => runsOf(app) },
     history: {
       description: 'Show recent runs and their cost',
       run: (query, { app }) => historyOf(app, query),
@@ -163,4 +164,13 @@ async function historyOf(app: App, query: string): Promise<string> {
       `- ${dayOf(time)} ${clockOf(time)}, ${mode}, ${status}, cost ${formatCost(usage.costUsd)}: ${oneLine(task, 70)}`,
   );
   return lines.join('\n') || 'No runs.';
+}
+
+async function runsOf(app: App): Promise<string> {
+  const { Workflows } = await import('../../../app/workflows.ts');
+  const lines = (await new Workflows(app.project()).runs.list()).slice(0, LISTED).map((run) => {
+    const next = `\`/session ${run.sessionId}\`, then \`@${run.canApply ? 'apply' : 'resume'} ${run.runId}\``;
+    return `- ${run.workflow}, ${run.status}: ${oneLine(run.task, 60)}${run.status === 'done' ? '' : ` (${next})`}`;
+  });
+  return lines.join('\n') || 'No runs are kept.';
 }

@@ -1,3 +1,4 @@
+import { extname } from 'node:path';
 import type { Proposal } from '../../../app/edits.ts';
 import { clip } from '../../../core/clipped-text.ts';
 import { editTitle } from '../../../core/edit-action.ts';
@@ -166,7 +167,7 @@ export class EditPage implements PageKind {
     const proposal = this.#proposal;
     const shown = proposal
       ? `**${proposal.title}**\n\n${fenced(proposal.preview.diff, 'diff')}`
-      : code && fenced(clip(code, EXCERPT_CHARS), buffer.languageId);
+      : code && fenced(clip(code, EXCERPT_CHARS), extname(name).slice(1));
     const question = code ? 'How should this change?' : 'What should be written here?';
     const next = proposal
       ? '**Accept** or **Reject** it in the code actions, or type what to change and choose **Refine**.'

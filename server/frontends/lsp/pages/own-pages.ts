@@ -36,6 +36,8 @@ export class OwnPages implements PageService {
     this.edit = new EditPage(context, this.folder.pathOf('edit.md'), async (uri) => {
       await showDocument(client, uri);
     });
+    // Helix kills the server straight after this request.
+    client.connection.onShutdown(() => this.folder.remove());
     client.documents.subscribe((event) => this.#follow(event));
   }
 

@@ -17,7 +17,11 @@ export class PageFolder {
     this.#path = join(all, this.owner);
     mkdirSync(this.#path, { recursive: true, mode: 0o700 });
     for (const name of readdirSync(all)) if (isOrphan(all, name)) remove(join(all, name));
-    process.once('exit', () => remove(this.#path));
+    process.once('exit', () => this.remove());
+  }
+
+  remove(): void {
+    remove(this.#path);
   }
 
   get socket(): string {

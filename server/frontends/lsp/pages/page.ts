@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { within } from '../../../core/async.ts';
@@ -62,11 +62,7 @@ export class Page {
   /** Before showing the page. An open one is never written to the disk: editors take that for someone else's change. */
   async prepare(): Promise<{ lastLine: number }> {
     if (this.#view) await within(SETTLE_MS, this.#syncing ?? Promise.resolve());
-    const text = this.#view?.text ?? `${this.#head(this.render().body)}\n`;
-    if (!this.#view) {
-      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-      writeFileSync(this.path, text, { mode: 0o600 });
-    }
+    const text = this.#view?.text ?? this.#writeFile();
     return { lastLine: text.replace(/\n$/, '').split('\n').length - 1 };
   }
 
@@ -100,6 +96,15 @@ export class Page {
     this.#syncing ??= this.#sync().finally(() => {
       this.#syncing = undefined;
     });
+  }
+
+  /** A draft that the user saved before closing the page is still there. */
+  #writeFile(): string {
+    const draft = existsSync(this.path) ? this.draft(readFileSync(this.path, 'utf8')) : '';
+    const text = this.#head(this.render().body) + (draft || '\n');
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    writeFileSync(this.path, text, { mode: 0o600 });
+    return text;
   }
 
   async #sync(): Promise<void> {

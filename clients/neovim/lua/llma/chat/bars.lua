@@ -44,7 +44,12 @@ end
 function M.hint()
   local keys = require('llma.config').get().local_keys
   local question = state.questions[state.session]
-  if question and question.params.approvalId then
+  -- A 'winbar' is worked out in its own window, whichever has the focus.
+  local focused = vim.api.nvim_win_get_buf(tonumber(vim.g.actual_curwin) or 0)
+  local is_elsewhere = not vim.startswith(vim.api.nvim_buf_get_name(focused), 'llma://')
+  if question and question.params.approvalId and is_elsewhere then
+    return '%#LlmaWaiting# :Llma approve  :Llma deny'
+  elseif question and question.params.approvalId then
     local always = question.params.always and ('  %s always: %s'):format(keys.all, question.params.always)
       or ''
     return '%#LlmaWaiting#'
@@ -54,7 +59,7 @@ function M.hint()
   elseif question then
     return '%#LlmaWaiting# Type your answer or its number, and send it'
   elseif state.running[state.session] then
-    return escaped((' Working…  %s stop'):format(keys.none))
+    return escaped((' Working…  %s stop'):format(is_elsewhere and ':Llma' or keys.none))
   end
   local with = state.selection and '  with ' .. state.selection.label or '  / commands  @ files'
   return escaped((' <C-s> send  %s mode'):format(keys.mode)) .. '%<' .. escaped(with)

@@ -2,6 +2,7 @@
 local M = {}
 
 local INPUT_HEIGHT = 4
+local DIFF_GROUPS = { ['+'] = 'Added', ['-'] = 'Removed', ['@'] = 'Comment' }
 
 ---@type table<'transcript'|'input', integer>
 local buffers = {}
@@ -151,6 +152,24 @@ function M.open(focus)
   end
 end
 
+---Neovim ships no parser for diffs, and an approval is mostly one.
+---@param buffer integer
+local function colour_diffs(buffer)
+  local namespace = vim.api.nvim_create_namespace('llma.chat.diffs')
+  vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
+  local indent, fence = '', nil
+  for row, line in ipairs(vim.api.nvim_buf_get_lines(buffer, 0, -1, false)) do
+    if not fence then
+      indent, fence = line:match('^( *)(```+)diff$')
+    elseif line == indent .. fence then
+      fence = nil
+    else
+      local group = DIFF_GROUPS[line:sub(#indent + 1, #indent + 1)] or 'Normal'
+      vim.api.nvim_buf_set_extmark(buffer, namespace, row - 1, 0, { end_col = #line, hl_group = group })
+    end
+  end
+end
+
 ---Follows the end of the text, unless the user has scrolled up.
 ---@param change { from: integer, to: integer, lines: string[], folds: integer[][] }
 function M.update(change)
@@ -167,6 +186,9 @@ function M.update(change)
   vim.bo[buffer].modifiable = true
   vim.api.nvim_buf_set_lines(buffer, change.from, is_empty and -1 or change.to, false, change.lines)
   vim.bo[buffer].modifiable = false
+  if table.concat(change.lines, '\n'):find('```', 1, true) or change.to - change.from > 1 then
+    colour_diffs(buffer)
+  end
   if window and (follows or is_empty) then
     scroll_to_end(window)
   end
