@@ -180,3 +180,35 @@ test('a workflow is picked, and its plan and patch are approved by key', async (
   await keys('\\ly');
   await untilSaved('b.txt', 'new\n');
 });
+
+test('a new test file is previewed, and exists only once it is accepted', async () => {
+  const tests = 'def test_f():\n    assert f("1") == 1\n';
+  const { screen, keys, scratch, untilSaved } = await startPlugin({
+    files,
+    replies: [`\`\`\`py\n${tests}\`\`\``],
+  });
+  await keys(':Llma tests\r');
+  await screen.until(/def test_f[\s\S]*ga accept/);
+  assert.equal(scratch.exists('test_a.py'), false);
+  await keys('\x17jga');
+  await untilSaved('test_a.py', tests);
+  await screen.until(/1 def test_f/);
+});
+
+test('the chat follows a long answer to its end, and does not keep Neovim open', async () => {
+  const long = `${'A paragraph that wraps. '.repeat(8)}\n\n`.repeat(30);
+  const init = "vim.api.nvim_create_autocmd('VimLeave', { command = 'call writefile([], \"left\")' })";
+  const { screen, keys, untilSaved } = await startPlugin({
+    files,
+    replies: [`${long}First end.`, 'Second end.'],
+    init,
+  });
+  await keys(':Llma ask One\r');
+  await screen.until(/First end\.[\s\S]*tokens in[\s\S]*<C-s> send/);
+  await keys(':bwipeout! llma://chat\r');
+  await screen.until(/^(?![\s\S]*<C-s> send)/);
+  await keys(':Llma ask Two\r');
+  await screen.until(/First end\.[\s\S]*Second end\.[\s\S]*tokens in/);
+  await keys(':q\r');
+  await untilSaved('left', '');
+});

@@ -49,6 +49,19 @@ local function draw(review)
 end
 
 ---@param review llma.Review
+---@param was_created boolean
+local function replace_stand_in(review, was_created)
+  local window = vim.fn.bufwinid(review.buffer)
+  if was_created and window ~= -1 then
+    local file = vim.uri_to_bufnr(review.proposal.uri)
+    vim.bo[file].buflisted = true
+    vim.api.nvim_win_set_buf(window, file)
+  else
+    vim.api.nvim_buf_delete(review.buffer, { force = true })
+  end
+end
+
+---@param review llma.Review
 local function finish(review)
   review.close()
   local accepted = {}
@@ -64,8 +77,9 @@ local function finish(review)
         result.applied and ('Accepted %d of %d.'):format(#accepted, #review.proposal.hunks) or 'Rejected.'
       )
     end
-    -- A file that the edit created.
-    vim.cmd('silent! checktime')
+    if vim.api.nvim_buf_is_valid(review.buffer) and vim.bo[review.buffer].buftype == 'nofile' then
+      replace_stand_in(review, result.applied)
+    end
   end)
 end
 
@@ -154,12 +168,27 @@ function M.decide(verdict, all)
   draw(review)
 end
 
+---A file that does not exist yet is previewed in an empty stand-in, which the server does not see.
+---@param proposal table
+---@return integer
+local function buffer_for(proposal)
+  if not proposal.isNew or client.buffer_of(proposal.uri) then
+    local buffer = vim.uri_to_bufnr(proposal.uri)
+    vim.bo[buffer].buflisted = true
+    vim.fn.bufload(buffer)
+    return buffer
+  end
+  local buffer = vim.fn.bufadd('llma://new/' .. vim.fn.fnamemodify(vim.uri_to_fname(proposal.uri), ':.'))
+  vim.bo[buffer].buftype, vim.bo[buffer].bufhidden, vim.bo[buffer].swapfile = 'nofile', 'wipe', false
+  vim.fn.bufload(buffer)
+  vim.bo[buffer].modifiable = false
+  return buffer
+end
+
 ---Takes no focus, and moves no cursor: the user may have gone on typing.
 ---@param proposal table
 function M.show(proposal)
-  local buffer = vim.uri_to_bufnr(proposal.uri)
-  vim.bo[buffer].buflisted = true
-  vim.fn.bufload(buffer)
+  local buffer = buffer_for(proposal)
   if reviews[buffer] then
     reviews[buffer].close()
   end

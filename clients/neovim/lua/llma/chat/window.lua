@@ -85,11 +85,17 @@ end
 ---@param window integer
 local function scroll_to_end(window)
   vim.api.nvim_win_call(window, function()
-    vim.api.nvim_win_set_cursor(window, { vim.fn.line('$'), #vim.fn.getline('$') })
-    local below = vim.api.nvim_win_text_height(window, { start_row = vim.fn.line('w0') - 1 }).all
-    if below >= vim.fn.winheight(window) then
-      vim.fn.winrestview({ topline = math.max(1, vim.fn.line('$') - vim.fn.winheight(window)) })
+    local top, height = vim.fn.line('$'), vim.fn.getwininfo(window)[1].height
+    vim.api.nvim_win_set_cursor(window, { top, #vim.fn.getline('$') })
+    -- Not `zb`, since running a Normal command would disturb typing in another window.
+    while top > 1 do
+      local above = vim.fn.foldclosed(top - 1) == -1 and top - 1 or vim.fn.foldclosed(top - 1)
+      if vim.api.nvim_win_text_height(window, { start_row = above - 1 }).all > height then
+        break
+      end
+      top = above
     end
+    vim.fn.winrestview({ topline = top, skipcol = 0 })
   end)
 end
 
@@ -101,6 +107,32 @@ function M.close()
       vim.api.nvim_win_set_buf(window, vim.api.nvim_create_buf(true, false))
     end
   end
+end
+
+---The two windows go together, and do not keep Neovim open.
+---@param windows string[]
+local function tie(windows)
+  local group = vim.api.nvim_create_augroup('llma.chat.window', {})
+  vim.api.nvim_create_autocmd('WinClosed', {
+    group = group,
+    pattern = windows,
+    callback = vim.schedule_wrap(function()
+      if not window_of('transcript') or not window_of('input') then
+        M.close()
+      end
+    end),
+  })
+  vim.api.nvim_create_autocmd('QuitPre', {
+    group = group,
+    callback = function()
+      local others = vim.tbl_filter(function(window)
+        return vim.fn.win_gettype(window) == '' and not vim.list_contains(windows, tostring(window))
+      end, vim.api.nvim_tabpage_list_wins(0))
+      if vim.deep_equal(others, { vim.api.nvim_get_current_win() }) then
+        M.close()
+      end
+    end,
+  })
 end
 
 ---@param focus boolean Put the cursor in the message.
@@ -137,15 +169,7 @@ function M.open(focus)
       fillchars = 'eob: ',
     })
     scroll_to_end(transcript)
-    vim.api.nvim_create_autocmd('WinClosed', {
-      group = vim.api.nvim_create_augroup('llma.chat.window', {}),
-      pattern = { tostring(transcript), tostring(input) },
-      callback = vim.schedule_wrap(function()
-        if not window_of('transcript') or not window_of('input') then
-          M.close()
-        end
-      end),
-    })
+    tie({ tostring(transcript), tostring(input) })
   end
   if focus then
     vim.api.nvim_set_current_win(assert(window_of('input')))
