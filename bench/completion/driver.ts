@@ -60,9 +60,11 @@ export class Driver {
     const env = {
       PATH: process.env.PATH,
       HOME: home,
+      TMPDIR: join(home, 'tmp'),
       USERPROFILE: home,
       XDG_CONFIG_HOME: join(home, '.config'),
     };
+    mkdirSync(env.TMPDIR, { recursive: true });
     this.child = spawn(process.execPath, args, {
       cwd: root,
       env: { ...env, XDG_DATA_HOME: join(home, 'data') },

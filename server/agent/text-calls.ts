@@ -6,12 +6,16 @@ import type { Message, ToolSpec } from '../model/messages.ts';
 /** Where a call may begin. Small models drop the tags and write bare or fenced JSON. */
 const OPENERS = ['<tool_call>', '```json', '{"name"', '[{"name"'];
 
+/** Without it, a small model says what it will do next, and stops. */
+const GO_ON =
+  '\nIf the task is not finished, reply with the next <tool_call>. Only a tool can change a file.';
+
 export type WrittenCall = Omit<ToolCall, 'id'>;
 
 /** The same conversation for a model without function calling: tools, calls and results all become text. */
 export function withToolsAsText(messages: readonly Message[], tools: readonly ToolSpec[]): Message[] {
   const converted: Message[] = [];
-  for (const message of messages) {
+  for (const [index, message] of messages.entries()) {
     const last = converted.at(-1);
     if (message.role === 'system')
       converted.push({ ...message, content: `${message.content}\n\n${instructionsFor(tools)}` });
@@ -28,7 +32,10 @@ export function withToolsAsText(messages: readonly Message[], tools: readonly To
     } else {
       const next: Message =
         message.role === 'tool'
-          ? { role: 'user', content: `<tool_response>\n${message.content}\n</tool_response>` }
+          ? {
+              role: 'user',
+              content: `<tool_response>\n${message.content}\n</tool_response>${messages[index + 1]?.role === 'tool' ? '' : GO_ON}`,
+            }
           : message;
       // Many templates insist that user and assistant take turns.
       if (last?.role === 'user')
@@ -88,7 +95,7 @@ ${tools.map(signatureOf).join('\n')}
 
 To use a tool, reply with exactly this, and nothing after it:
 <tool_call>{"name": "TOOL", "arguments": {"ARGUMENT": "VALUE"}}</tool_call>
-The result comes back in <tool_response>. When you need no more tools, answer in plain text.`;
+Leave out the arguments marked ? unless you need them. The result comes back in <tool_response>. When you need no more tools, answer in plain text.`;
 }
 
 /** Far shorter than JSON Schema, which is kept for arguments with a structure. */

@@ -17,6 +17,7 @@ const STRAY_CHARACTERS: [RegExp, string][] = [
   [/[“”„«»‘’']/, 'use plain double quotes'],
   [/[\u00a0\u200b\u202f\u3000\ufeff]/, 'an invisible character stands in place of a space'],
   [/#/, 'comments begin with //'],
+  [/`/, 'remove the Markdown fence'],
 ];
 
 /** A small file that a person wrote, in UTF-8 or UTF-16, with LF endings. Undefined when it is not there. */

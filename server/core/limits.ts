@@ -10,6 +10,10 @@ export const LIMITS = {
   gitOutputChars: { value: 4 * MIB, bounds: "Characters of git's output, and of the uncommitted diff" },
   settingsFileBytes: { value: MIB, bounds: 'Bytes in a settings file' },
   jsonNesting: { value: 64, bounds: 'Levels of nesting in a settings file or a workflow' },
+  protocolMessageBytes: {
+    value: 64 * MIB,
+    bounds: 'Bytes in one message from the editor, images and documents included',
+  },
   messageChars: { value: MIB, bounds: 'Characters in a chat message' },
   transcriptChars: {
     value: 200_000,

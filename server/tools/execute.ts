@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
-import { rmdir } from 'node:fs/promises';
+import { mkdirSync, realpathSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { hideDotenvValues } from '../policy/dotenv-values.ts';
 import { withOwnPrograms } from '../process/own-programs.ts';
 import { type RunResult, runProgram } from '../process/run.ts';
 import type { Sandbox } from '../process/sandbox/index.ts';
+import { sweepingMountPoints } from '../process/sandbox/mount-points.ts';
 import { sandboxSpec, sandboxVariables } from './sandbox-spec.ts';
 import type { Effect, ToolContext } from './tool.ts';
 
@@ -74,11 +74,7 @@ async function confined(
   const home = realpathSync(confinement.home);
   const spec = await sandboxSpec(workspace.policy, home, environment);
   spec.readable.push(...confinement.readable);
-  // bubblewrap leaves an empty folder where it froze a path that did not exist.
-  const mountPoints = spec.frozen.filter((path) => !existsSync(path));
-  try {
-    return await run(confinement.sandbox(program, spec), sandboxVariables(environment, home));
-  } finally {
-    await Promise.allSettled(mountPoints.map((path) => rmdir(path)));
-  }
+  return sweepingMountPoints(spec.frozen, () =>
+    run(confinement.sandbox(program, spec), sandboxVariables(environment, home)),
+  );
 }

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { UserError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { headOf, splitLines } from '../core/text.ts';
 import { defineTool } from './tool.ts';
@@ -33,7 +32,9 @@ export const readFile = defineTool({
 function page(text: string, first: number, limit: number): string {
   const lines = splitLines(text);
   if (lines.length === 0) return '(The file is empty.)';
-  if (first > lines.length) throw new UserError(`The file has only ${lines.length} lines.`);
+  // Small models make an offset up, and answer an error with another one.
+  if (first > lines.length)
+    return `[The file has only ${lines.length} lines. From line 1:]\n${page(text, 1, Infinity)}`;
   let shown = '';
   let last = first - 1;
   for (const line of lines.slice(last, last + limit)) {

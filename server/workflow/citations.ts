@@ -17,7 +17,7 @@ const WORD = /[^\s`"'<>*|,;]+/g;
 export function citationsIn(markdown: string): Citation[] {
   const found = [...markdown.matchAll(/`([^`\n]+)`|[^`\n]+/g)].flatMap(([text, code]) => {
     const isOnePath = code !== undefined && /^[^\s/]+\/[^#]*\.\w+(?:[#:].*)?$/.test(code);
-    return (isOnePath ? [code] : (text.replace(/\[[^\]]*\]\(/g, ' (').match(WORD) ?? [])).flatMap((word) => {
+    return (isOnePath ? [code] : (text.replace(/\[[^[\]]*\]\(/g, ' (').match(WORD) ?? [])).flatMap((word) => {
       const [, path = '', symbol] =
         /^[([]?([^#:]*?)[).\]]*(?:#([\p{L}_$][\p{L}\p{N}_$.]*)?.*|:.*)?$/u.exec(word.slice(0, 500)) ?? [];
       const isPath =

@@ -8,7 +8,7 @@ export const PLANNER_ROLE =
   'You are the planner. Study the project with the tools, which can only read, and write a short, concrete plan: what changes in which file, and how to tell that it works. Do not write the code.';
 
 const VERDICT_LINE =
-  /^[\s>*_#`-]*(?:final |overall )?verdict[\s*_`]*[:：–—-]?[\s*_`]*(approved?|pass(?:ed)?|accept(?:ed)?|lgtm|(?:needs?[ _]|request(?:ed)?[ _])?changes?|reject(?:ed)?|fail(?:ed)?|not approved)\b(?![\s*_`]*(?:or\b|[/|]))/gim;
+  /^[ \t>*_#`-]{0,40}(?:final |overall )?verdict[\s*_`:：–—-]{0,40}(approved?|pass(?:ed)?|accept(?:ed)?|lgtm|(?:needs?[ _]|request(?:ed)?[ _])?changes?|reject(?:ed)?|fail(?:ed)?|not approved)\b(?![\s*_`]*(?:or\b|[/|]))/gim;
 
 export function plannerTask(context: RunContext, node: WorkflowNode): string {
   const agents = context.graph.ofKind('agent').map((agent) => {

@@ -6,7 +6,7 @@ import { which } from '../../server/process/which.ts';
 import { agentTurn, continueWith } from '../support/agent.ts';
 import { FakeEditor, startEditor } from '../support/fake-editor.ts';
 import { call } from '../support/model-server.ts';
-import { test } from '../support/test.ts';
+import { test, until } from '../support/test.ts';
 
 const python = (code: string) => call('run_python', { code });
 const attempts = (statements: string[]) =>
@@ -107,3 +107,15 @@ if (hasSandbox) {
     assert.ok(scratch.exists('../home/outside'));
   });
 }
+
+if (hasSandbox)
+  test('the sandbox leaves nothing in the project, even when llma is killed', async () => {
+    const { editor, scratch } = await startEditor({
+      settings: { agent: { requireConfirmation: false } },
+      replies: [call('run_terminal', { command: 'touch begun; sleep 600' })],
+    });
+    void editor.send('Do it', { mode: 'agent' }).catch(() => undefined);
+    await until('the command', () => scratch.exists('begun'));
+    editor.server.child.kill('SIGKILL');
+    await until('the mount points to go', () => readdirSync(scratch.root).join() === 'begun');
+  });

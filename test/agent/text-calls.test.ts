@@ -14,9 +14,10 @@ test('a provider that refuses tools gets them as text, from then on', async () =
   });
   assert.is((await editor.send('Read it', { mode: 'agent' })).text, 'It says <b>hello');
   const { messages, tools } = model.requests[2].body;
-  assert.equal(
-    [tools, messages.at(-1)],
-    [undefined, { role: 'user', content: '<tool_response>\nhello\n</tool_response>' }],
+  assert.equal([tools, messages.at(-1).role], [undefined, 'user']);
+  assert.match(
+    messages.at(-1).content,
+    /^<tool_response>\nhello\n<\/tool_response>\nIf the task is not finished/,
   );
   assert.match(messages[0].content, '- read_file(path: string, offset?: number, limit?: number)');
   assert.is(

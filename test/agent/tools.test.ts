@@ -68,6 +68,7 @@ test('long files are paged and huge lines cut, and each cut is announced', async
       call('read_file', { path: 'huge.txt' }),
       call('search_files', { pattern: 'needle', path: 'huge.txt' }),
       call('search_files', { pattern: 'needle', path: 'many.txt' }),
+      call('read_file', { path: 'lines.txt', offset: 32 }),
     ],
     { files },
   );
@@ -75,6 +76,7 @@ test('long files are paged and huge lines cut, and each cut is announced', async
   assert.match(texts[1], /^needle.{1994}\[… \d+ characters cut/);
   assert.match(texts[2], /^huge.txt:1: needle.{1,700}omitted/);
   assert.match(texts[3], 'cut after 200 matches');
+  assert.match(texts[4], /only 4 lines\. From line 1:\]\na\n/);
 });
 
 test('bad calls get errors that the model can act on', async () => {

@@ -17,7 +17,7 @@ export interface PlanQuestion {
 
 const MOST_QUESTIONS = 3;
 const CRITERION_LINE =
-  /^[\s>*_|#`+-]*(?:\d+[.)]\s*)?(?:\[[ xX]\]\s*)?[*_`]*AC[-‑ ]?(\d+)\b[\s*_`:.)|–—-]*(.*)$/gim;
+  /^[ \t>*_|#`+-]{0,40}(?:\d+[.)] *)?(?:\[[ xX]\] *)?[*_`]{0,4}AC[-‑ ]?(\d+)\b[\s*_`:.)|–—-]*(.*)$/gim;
 const NOT_MET = /^[\W_]*?(not\b|un(met|verified|known)|fail|partial|no\b|❌|✗)/i;
 const MET = /^[\W_]*?(met\b|pass(?! or fail)|ok\b|yes\b|satisfied|done\b|✅|✓)/i;
 

@@ -31,5 +31,5 @@ export function clientOf(connection: Connection, documents: Documents, params: I
 /** The client lists its encodings in order of preference. */
 export function negotiateEncoding({ general }: ClientCapabilities): PositionEncoding {
   const isKnown = (name: string): name is PositionEncoding => ['utf-8', 'utf-16', 'utf-32'].includes(name);
-  return general?.positionEncodings?.find(isKnown) ?? 'utf-16';
+  return [general?.positionEncodings ?? []].flat().find(isKnown) ?? 'utf-16';
 }

@@ -42,12 +42,13 @@ export class Documents {
   }
 
   open({ uri, languageId, version, text }: TextDocumentItem): void {
+    if (typeof text !== 'string') throw new TypeError(`${uri} was opened with no text.`);
     const document = {
       uri,
       path: realPathOfUri(uri),
       openedAs: pathOf(uri),
       // Emacs opens a document twice, once with no language.
-      languageId: languageId || this.get(uri)?.languageId || 'plaintext',
+      languageId: (typeof languageId === 'string' && languageId) || this.get(uri)?.languageId || 'plaintext',
       version,
       text,
       positions: new PositionedText(text, this.encoding),
@@ -59,6 +60,7 @@ export class Documents {
     for (const change of contentChanges) {
       const before = this.get(uri);
       if (!before) return;
+      if (typeof change.text !== 'string') throw new TypeError(`A change to ${uri} has no text.`);
       const span =
         'range' in change && change.range
           ? before.positions.spanOf(change.range)

@@ -5,6 +5,7 @@ import {
   ErrorCodes,
   type InitializeParams,
   ResponseError,
+  StreamMessageWriter,
 } from 'vscode-languageserver/node';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { App } from '../../app/app.ts';
@@ -14,11 +15,20 @@ import { serverCapabilities } from './capabilities.ts';
 import { type Client, clientOf, negotiateEncoding } from './client.ts';
 import { dispatch, dispatchEvent } from './dispatch.ts';
 import { Documents } from './documents.ts';
+import { ResilientReader } from './message-reader.ts';
 import { pathOf } from './uris.ts';
 
 /** Serves one editor on standard input and output. `initialize` is answered before the app is loaded. */
 export function runLanguageServer(environment: Environment): void {
-  const connection = createConnection(process.stdin, process.stdout);
+  const writer = new StreamMessageWriter(process.stdout);
+  const connection = createConnection(new ResilientReader(process.stdin, writer), writer);
+  let close: (() => Promise<void>) | undefined;
+  let exitCode = 1;
+  connection.onShutdown(() => {
+    exitCode = 0;
+    return close?.();
+  });
+  process.stdin.on('close', () => process.exit(exitCode)).on('end', () => process.exit(exitCode));
   const documents = new Documents();
   const logFault = (error: unknown): void =>
     connection.console.error(String(error instanceof Error ? error.stack : error));
@@ -30,9 +40,13 @@ export function runLanguageServer(environment: Environment): void {
   connection.onDidCloseTextDocument(({ textDocument }) => documents.close(textDocument.uri));
   connection.onRequest(() => new ResponseError(ErrorCodes.ServerNotInitialized, 'Send "initialize" first.'));
   connection.onInitialize((params) => {
+    if (close)
+      return new ResponseError(ErrorCodes.InvalidRequest, 'The server has been initialized already.', {
+        retry: false,
+      });
     const client = clientOf(connection, documents, params);
     documents.encoding = negotiateEncoding(client.capabilities);
-    serve(connection, client, params, environment);
+    close = serve(connection, client, params, environment);
     return {
       capabilities: serverCapabilities(client),
       serverInfo: { name: 'llma', version: manifest.version },
@@ -41,12 +55,13 @@ export function runLanguageServer(environment: Environment): void {
   connection.listen();
 }
 
+/** Gives the function that ends what the app has started. */
 function serve(
   connection: Connection,
   client: Client,
   params: InitializeParams,
   environment: Environment,
-): void {
+): () => Promise<void> {
   let ready = lazy(async () => (await import('./start-app.ts')).startApp(client, params, environment));
   // Requests that arrive after a change wait for it.
   const update = (change: (app: App) => Promise<void> | void): void => {
@@ -80,4 +95,5 @@ function serve(
       ];
     });
   connection.onNotification('workspace/didChangeWorkspaceFolders', onFoldersChanged);
+  return async () => (await ready()).close();
 }

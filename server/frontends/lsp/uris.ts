@@ -3,6 +3,9 @@ import { realPathOf } from '../../policy/real-path.ts';
 
 /** The path of a `file:` URI. Anything else, a plain path included, is returned as it is. */
 export function pathOf(uri: string): string {
+  // LSP's own messages are not validated, and a path that is none would break every later request.
+  if (typeof uri !== 'string' || /\0|%00/.test(uri))
+    throw new TypeError(`${JSON.stringify(uri)} is not a URI.`);
   try {
     return fileURLToPath(uri);
   } catch {
