@@ -36,6 +36,15 @@ export async function compileClient(root, out) {
       target: 'chrome130',
       loader: { '.ttf': 'dataurl' },
     }),
+    // Only to learn which packages the server holds.
+    build({
+      ...common,
+      entryPoints: [join(root, 'server/main.ts')],
+      platform: 'node',
+      format: 'esm',
+      minify: false,
+      write: false,
+    }),
   ]);
   const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   writeFileSync(join(out, 'third-party-notices.txt'), notices(client, inputs));

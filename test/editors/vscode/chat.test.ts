@@ -1,6 +1,6 @@
 import { type Chat, SLOW, startVsCode, type Window } from './code-server.ts';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { serve } from '../../local/machine.ts';
 import { call, gate } from '../../support/model-server.ts';
@@ -142,6 +142,12 @@ async function stopAndRetry({ model }: Window, chat: Chat) {
   await chat.button('Try again').click();
   await chat.shows('Third time lucky.');
   assert.is(await chat.body.getByText('This never ends').count(), 0);
+  model.reply('Reworded.');
+  await chat.lastTurn.getByRole('button', { name: 'Edit and send again' }).click();
+  await chat.body.getByLabel('Edit the message').fill('In other words');
+  await chat.button('Send again').click();
+  await chat.shows('Reworded.');
+  assert.not.match(JSON.stringify(model.requests.at(-1)!.body), 'Third time lucky');
 }
 
 async function agentEdits({ code, page, model, scratch }: Window, chat: Chat) {
@@ -231,7 +237,7 @@ async function plan({ code, model, scratch }: Window, chat: Chat) {
   await chat.shows('Wrote it');
 }
 
-async function sessions({ code, page }: Window, chat: Chat) {
+async function sessions({ code, page, scratch }: Window, chat: Chat) {
   await chat.button('Sessions').click();
   const rows = chat.body.locator('.session');
   const countIs = (count: number) => until(`${count} sessions`, async () => (await rows.count()) === count);
@@ -250,6 +256,12 @@ async function sessions({ code, page }: Window, chat: Chat) {
   await until('the clipboard', async () =>
     /^# Printing[\s\S]*Use \*\*this\*\*/.test(await page.evaluate(() => navigator.clipboard.readText())),
   );
+  await use('Printing', 'Export');
+  await page.locator('.quick-input-list .monaco-list-row', { hasText: '..' }).first().waitFor();
+  const exported = await page.locator('.quick-input-box input').inputValue();
+  await code.keys('Enter');
+  await page.locator('.tab.active', { hasText: basename(exported) }).waitFor();
+  assert.match(scratch.read(basename(exported)), '# Printing');
   await use('Attack', 'Delete');
   await code.confirm('Delete');
   await countIs(3);

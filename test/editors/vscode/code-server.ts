@@ -19,6 +19,7 @@ const QUIET = {
   'editor.minimap.enabled': false,
   'editor.quickSuggestions': { other: 'off' },
   'extensions.ignoreRecommendations': true,
+  'files.autoSave': 'off',
   'git.enabled': false,
   'window.dialogStyle': 'custom',
   'security.workspace.trust.startupPrompt': 'never',
@@ -48,7 +49,7 @@ interface Options {
   /** VS Code's user settings. */
   settings?: object;
   /** llma's own settings file, over the scripted provider; `false` for none. */
-  config?: ((model: ModelServer) => object) | false;
+  config?: ((model: ModelServer, scratch: Scratch) => object) | false;
   restricted?: boolean;
   /** Runs before VS Code starts. It may give the query that opens the window. */
   prepare?: (scratch: Scratch, extensions: string) => string | void | Promise<string | void>;
@@ -59,7 +60,7 @@ export async function startVsCode({ files, settings, config, restricted, prepare
   const scratch = new Scratch(files);
   const model = await ModelServer.start();
   if (config !== false)
-    scratch.configure({ ...model.settings(), autocomplete: { enabled: false }, ...config?.(model) });
+    scratch.configure({ ...model.settings(), autocomplete: { enabled: false }, ...config?.(model, scratch) });
   const [data, extensions] = [join(scratch.home, 'vscode'), join(scratch.home, 'extensions')];
   const settingsFile = join(data, 'User', 'settings.json');
   mkdirSync(dirname(settingsFile), { recursive: true });

@@ -1,6 +1,6 @@
 import { type Window, SLOW, startVsCode } from './code-server.ts';
 import * as assert from 'uvu/assert';
-import type { ModelRequest } from '../../support/model-server.ts';
+import { gate, type ModelRequest } from '../../support/model-server.ts';
 import { test, until } from '../../support/test.ts';
 
 const BEFORE = 'def f():\n    a("ж🙂")\n    b()\n    c()\n';
@@ -26,6 +26,7 @@ test(
     await offSwitch(window);
     await editByHunk(window);
     await editWholeAndReject(window);
+    await editWhileTyping(window);
     await editUntitled(window);
     await review(window);
   },
@@ -131,6 +132,25 @@ async function editWholeAndReject(window: Window) {
   await code.saved('edit.py', crlf(refined));
   await code.keys('Control+Z');
   await code.saved('edit.py', crlf(BEFORE));
+}
+
+async function editWhileTyping({ code, page, model }: Window) {
+  const reply = gate();
+  const asked = model.requests.length;
+  model.reply({ text: [reply.opened, '    first("ж🙂")\n'] });
+  await code.keys('Control+Home', 'ArrowDown', 'Shift+ArrowDown', 'Control+I');
+  await code.enter('Edit with llma', 'rename it');
+  await until('the request', () => model.requests.length > asked);
+  await code.keys('Control+End', '#');
+  await page.locator('.tab.active.dirty').waitFor();
+  reply.open();
+  await until('the offer', async () => {
+    await code.keys('x', 'Backspace');
+    return code.notification('The edit is ready').isVisible();
+  });
+  await code.notification('The edit is ready').getByRole('button', { name: 'Show' }).click();
+  await page.locator('.codelens-decoration').getByText('Accept', { exact: true }).click();
+  await code.saved('edit.py', crlf(`${BEFORE.replace('a("', 'first("')}#`));
 }
 
 async function editUntitled(window: Window) {

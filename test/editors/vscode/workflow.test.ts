@@ -1,8 +1,11 @@
 import { type Chat, SLOW, startVsCode, type Window } from './code-server.ts';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator } from 'playwright-core';
 import * as assert from 'uvu/assert';
+import { cliRunnerName } from '../../../server/core/workflow.ts';
 import { call, gate, type ModelRequest } from '../../support/model-server.ts';
+import type { Scratch } from '../../support/scratch.ts';
 import { test, until } from '../../support/test.ts';
 import { storeLongSession } from './long-session.ts';
 
@@ -13,7 +16,10 @@ test(
   async () => {
     const window = await startVsCode({
       files: { 'a.txt': 'a\n', '../second/b.txt': 'Second folder\n' },
-      config: () => ({ chat: { summaryEnabled: false } }),
+      config: (_, scratch) => ({
+        chat: { summaryEnabled: false },
+        workflow: { cliPaths: fakeClis(scratch) },
+      }),
       prepare(scratch) {
         storeLongSession(scratch, 2000);
         // A repository's workspace file must not switch approvals off.
@@ -30,12 +36,41 @@ test(
     await code.command('Notifications: Clear All');
     await code.command('llma: Open Workflow Canvas');
     const canvas = await code.view('canvas');
+    await signIn(canvas);
+    await code.command('View: Toggle Panel Visibility');
     await editGraph(window, canvas);
     const chat = await runGraph(window, canvas);
     for (const scene of [subagents, secondFolder, longSession]) await scene(window, chat);
   },
   SLOW,
 );
+
+/** Every CLI's path is set, so that none of the machine's own is started. */
+function fakeClis(scratch: Scratch) {
+  const codex = join(scratch.base, 'fake codex');
+  const script =
+    'case "$*" in login) touch "$0.in";; "login status") test -e "$0.in" || { echo "Not logged in"; exit 1; };; esac';
+  writeFileSync(codex, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  return {
+    ...Object.fromEntries(cliRunnerName.options.map((name) => [name, join(scratch.base, 'absent')])),
+    codex,
+  };
+}
+
+async function signIn(canvas: Locator) {
+  const check = canvas.getByRole('button', { name: 'Check sign-in' });
+  const codex = canvas.locator('.runner', { hasText: 'Codex' });
+  await check.click();
+  await codex.getByRole('button', { name: 'Sign in' }).click();
+  await until(
+    'the sign-in',
+    async () => {
+      await check.click();
+      return codex.getByText('Signed in').isVisible();
+    },
+    60_000,
+  );
+}
 
 async function editGraph({ code, page, scratch }: Window, canvas: Locator) {
   const node = (id: string) => canvas.locator(`.node[data-id="${id}"]`);

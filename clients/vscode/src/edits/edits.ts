@@ -1,14 +1,17 @@
 import * as vscode from 'vscode';
 import { fenced } from '../../../../server/core/text.ts';
-import type { Params } from '../../shared/protocol.ts';
-import { codeEditor } from '../chat/editor-context.ts';
+import type { Params, Result } from '../../shared/protocol.ts';
+import { codeEditor, editorInView } from '../chat/editor-context.ts';
 import { documentId, protocolRange } from '../conversions.ts';
+import { showError } from '../dialogs.ts';
 import type { Server } from '../server.ts';
 import type { WindowStore } from '../window-store.ts';
 import { ProposalView } from './proposal-view.ts';
 
 const APPLY =
   'Work the snippet below into this code, where it belongs. It may be partial: keep everything that it does not change.';
+
+const STILL_TYPING_MS = 3000;
 
 type EditRequest = Omit<Params<'llma/edit/propose'>, 'model'>;
 
@@ -17,6 +20,7 @@ export class Edits {
   readonly proposals: ProposalView;
   /** Offered again after a failure, so that it need not be typed twice. */
   #unfinishedInstruction = '';
+  #lastTyped = 0;
 
   constructor(
     context: vscode.ExtensionContext,
@@ -28,9 +32,14 @@ export class Edits {
       instruction: (await this.#ask(prompt)) ?? null,
     }));
     server.onRequest('llma/edit/show', async (proposal) => {
-      await this.proposals.show(proposal);
+      await this.#present(proposal);
       return { shown: true };
     });
+    context.subscriptions.push(
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (contentChanges.length > 0 && document === editorInView()?.document) this.#lastTyped = Date.now();
+      }),
+    );
   }
 
   async editSelection(): Promise<void> {
@@ -75,8 +84,23 @@ export class Edits {
 
   async #propose(title: string, request: EditRequest): Promise<void> {
     const params = { ...request, model: this.store.state.model };
+    this.#lastTyped = 0;
     const proposal = await this.server.requestWithProgress(title, 'llma/edit/propose', params);
-    if (proposal) await this.proposals.show(proposal);
+    if (proposal) await this.#present(proposal);
+  }
+
+  /** A slow model's proposal must not open under the hands of a user who has gone on typing. */
+  async #present(proposal: Result<'llma/edit/propose'>): Promise<void> {
+    if (Date.now() - this.#lastTyped > STILL_TYPING_MS) return this.proposals.show(proposal);
+    const { proposalId, added, removed } = proposal;
+    vscode.window
+      .showInformationMessage(`The edit is ready (+${added} −${removed}).`, 'Show')
+      .then<unknown>((show) =>
+        show
+          ? this.proposals.show(proposal)
+          : this.server.request('llma/edit/resolve', { proposalId, accept: false }),
+      )
+      .then(undefined, showError);
   }
 
   async #ask(placeHolder: string): Promise<string | undefined> {

@@ -41,9 +41,13 @@ export class NextEdit {
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges, reason }) => {
         if (contentChanges.length === 0 || document !== vscode.window.activeTextEditor?.document) return;
         this.dismiss();
-        // Neither an undo nor a reload from disk is an edit to follow up. `isDirty` is set only after this event.
+        // Only the user's own edit is followed up: not an undo, the agent's edit or a reload from disk.
         const predict = (): void => {
-          if (document.isDirty) this.predict(false).catch(() => undefined);
+          const line = vscode.window.activeTextEditor?.selection.active.line;
+          if (
+            contentChanges.some(({ range, text }) => range.start.line + text.split('\n').length - 1 === line)
+          )
+            this.predict(false).catch(() => undefined);
         };
         if (reason === undefined) this.#timer = setTimeout(predict, PAUSE_MS);
       }),

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { messageOf } from '../../../../server/core/errors.ts';
 import type { Result } from '../../shared/protocol.ts';
 import { fileName } from '../conversions.ts';
 import { showError } from '../dialogs.ts';
@@ -147,19 +148,18 @@ export class ProposalView implements vscode.TextDocumentContentProvider, vscode.
     const { proposalId, uri } = open.proposal;
     const accept = [...open.decisions].flatMap(([index, accepted]) => (accepted ? index : []));
     if (!this.#open.delete(proposalId)) return;
-    try {
-      const { applied, reason } = await this.server.request('llma/edit/resolve', {
-        proposalId,
-        accept: accept.length > 0 && accept,
-      });
-      if (reason && accept.length > 0) showError(reason);
-      const viewColumn = tabsOf(open.uri)[0]?.group.viewColumn;
-      if (applied) await vscode.window.showTextDocument(vscode.Uri.parse(uri), { viewColumn });
-    } catch (error) {
-      // The tab stays, so that the proposed text can still be copied.
-      if (accept.length > 0) throw error;
-    }
-    await this.#close(open);
+    const { applied, reason } = await this.server
+      .request('llma/edit/resolve', { proposalId, accept: accept.length > 0 && accept })
+      .catch((error: unknown) => ({ applied: false, reason: messageOf(error) }));
+    if (reason && accept.length > 0) showError(reason);
+    const [tab] = tabsOf(open.uri);
+    if (applied)
+      await vscode.window.showTextDocument(vscode.Uri.parse(uri), { viewColumn: tab?.group.viewColumn });
+    if (applied || accept.length === 0 || !tab) return this.#close(open);
+    // Nothing was written, so the proposal stays: to try again, or to copy from.
+    open.decisions.clear();
+    this.#open.set(proposalId, Object.assign(open, mergedText(open.preview, open.decisions)));
+    this.#changed.fire(open.uri);
   }
 
   async #close({ proposal, uri }: OpenProposal): Promise<void> {
