@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { changeByEdits, changeToText } from '../core/change-set.ts';
 import type { TextEdit } from '../core/text.ts';
-import { realPathOf } from '../policy/real-path.ts';
+import { isLinkFree } from '../policy/real-path.ts';
 import type { UndoStep } from '../session/checkpoint-store.ts';
 import { decodeFile } from '../workspace/disk-file.ts';
 import { type FileState, readFileState, restoreFileState, sameState } from '../workspace/file-state.ts';
@@ -35,7 +35,7 @@ export async function undoSteps(workspace: Workspace, steps: Iterable<UndoStep>)
 
 async function undoStep(workspace: Workspace, step: UndoStep): Promise<boolean> {
   const { path, by } = step;
-  if (realPathOf(dirname(path)) !== dirname(path)) return false;
+  if (!isLinkFree(dirname(path))) return false;
   const [before, after] = [step.before, step.after].map((state) => textOf(state, by));
   const buffer = workspace.editor.buffer(path);
   const onDisk = readFileState(path);

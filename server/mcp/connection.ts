@@ -146,11 +146,7 @@ export class McpConnection {
       Object.fromEntries(Object.entries(values).map(([key, value]) => [key, expand(value)]));
     if (command) {
       const PATH = this.#isOffPath() && this.environment.loginVariables.get('PATH');
-      // Windows needs the full name, which may end in `.cmd`.
-      const program =
-        (process.platform === 'win32' && which(expand(command), this.environment.variables)) ||
-        expand(command);
-      return new GroupTransport({ command: program, args: args.map(expand) }, this.cwd, {
+      return new GroupTransport({ command: expand(command), args: args.map(expand) }, this.cwd, {
         ...(PATH && { PATH }),
         ...expandAll(env),
       });

@@ -91,7 +91,7 @@ export class PathPolicy {
 
   /** Rules such as `private/` match a folder, but not a file of that name. */
   isSecretFolder(path: string): boolean {
-    return this.#ignoreRules().ignores(`${this.nameOf(path)}/`);
+    return this.#ignoreRules().ignores(`${this.nameOf(path).normalize()}/`);
   }
 
   /** `isSecret` for many paths: `.llmaignore` is looked at once. */
@@ -100,7 +100,7 @@ export class PathPolicy {
     return (path) => {
       if (this.#ownFolders.some((folder) => isInside(folder, path))) return true;
       const name = isInside(this.root, path) ? this.nameOf(path) : '';
-      return name !== '' && (secrets.ignores(name) || ignored.ignores(name));
+      return name !== '' && (secrets.ignores(name) || ignored.ignores(name.normalize()));
     };
   }
 
@@ -119,7 +119,7 @@ export class PathPolicy {
     const file = join(this.root, '.llmaignore');
     const stamp = fileStamp(file);
     if (this.#ignored?.stamp !== stamp)
-      this.#ignored = { stamp, rules: ignore().add(readUserFile(file) ?? '') };
+      this.#ignored = { stamp, rules: ignore().add(readUserFile(file)?.normalize() ?? '') };
     return this.#ignored.rules;
   }
 }

@@ -14,6 +14,13 @@ export function realPathOf(path: string): string {
   return target === undefined ? join(parent, basename(path)) : realPathOf(resolve(parent, target));
 }
 
+/** Whether no link lies on the way to `path`. macOS and Windows give a name back in the disk's own case and Unicode form. */
+export function isLinkFree(path: string): boolean {
+  const plain = (name: string): string =>
+    process.platform === 'linux' ? name : name.normalize().toLowerCase();
+  return plain(realPathOf(path)) === plain(path);
+}
+
 /** Whether `path` is `folder` or lies below it. */
 export function isInside(folder: string, path: string): boolean {
   const fromFolder = relative(folder, path);

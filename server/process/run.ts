@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { constants, setPriority } from 'node:os';
 import { within } from '../core/async.ts';
 import { ClippedText } from '../core/clipped-text.ts';
+import { isMissing } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { type Program, spawnGroup } from './spawn-group.ts';
 
@@ -31,6 +32,7 @@ export interface RunResult {
 
 /** A daemon that left the group can hold the pipes open for ever. */
 const DRAIN_MS = 500;
+const NOT_FOUND = 127;
 
 /** Runs a program to its end, within a deadline and bounded memory. Throws the signal's reason on abort. */
 export async function runProgram(program: Program, options: RunOptions): Promise<RunResult> {
@@ -64,7 +66,10 @@ export async function runProgram(program: Program, options: RunOptions): Promise
   }, options.timeoutMs);
   signal?.addEventListener('abort', kill);
   try {
-    const [exitCode] = (await once(group.child, 'exit')) as [number | null];
+    // Windows has no shell in between to report a missing program by its exit code.
+    const [exitCode] = (await once(group.child, 'exit').catch((error: unknown) =>
+      process.platform === 'win32' && isMissing(error) ? [NOT_FOUND] : Promise.reject(error),
+    )) as [number | null];
     clearTimeout(deadline);
     await within(DRAIN_MS, Promise.all(drained));
     signal?.throwIfAborted();

@@ -1,5 +1,7 @@
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import { win32 } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
+import { which } from './which.ts';
 
 export interface Program {
   command: string;
@@ -26,7 +28,9 @@ export function spawnGroup(
   program: Program,
   options: { cwd?: string; env: NodeJS.ProcessEnv },
 ): ProcessGroup {
-  const { command, args, verbatim } = launchable(program);
+  const { command, args, verbatim } = launchable(
+    process.platform === 'win32' ? byFullPath(program, options.env) : program,
+  );
   const child =
     process.platform === 'win32'
       ? spawn(command, args, {
@@ -58,6 +62,16 @@ export function spawnGroup(
   return { child, stdin, stdout, stderr, kill };
 }
 
+/** Windows looks in the working folder first, where a repository could have put a `git.exe`. */
+function byFullPath({ command, args }: Program, variables: NodeJS.ProcessEnv): Program {
+  if (/[/\\]/.test(command)) return { command, args };
+  return { command: which(command, variables) ?? inSystemFolder(command), args };
+}
+
+function inSystemFolder(name: string): string {
+  return win32.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', name);
+}
+
 /** Windows starts a `.cmd` file, which is how npm installs a program, only through `cmd.exe`. */
 export function launchable(
   { command, args }: Program,
@@ -69,20 +83,20 @@ export function launchable(
   const quoted = (arg: string): string => `"${arg.replace(/(\\*)"/g, '$1$1\\"').replace(/(\\+)$/, '$1$1')}"`;
   // The batch file passes its arguments on, so `cmd.exe` reads them twice.
   const line = [escaped(command), ...args.map((arg) => escaped(escaped(quoted(arg))))].join(' ');
-  return { command: 'cmd.exe', args: ['/d', '/s', '/c', `"${line}"`], verbatim: true };
+  return { command: inSystemFolder('cmd.exe'), args: ['/d', '/s', '/c', `"${line}"`], verbatim: true };
 }
 
 /** The program that runs a command line in the platform's shell. */
 export function shellProgram(commandLine: string, bash?: string): Program {
   if (process.platform === 'win32')
-    return { command: 'cmd.exe', args: ['/d', '/s', '/c', `"${commandLine}"`] };
+    return { command: inSystemFolder('cmd.exe'), args: ['/d', '/s', '/c', `"${commandLine}"`] };
   return { command: bash ?? '/bin/sh', args: ['-c', commandLine] };
 }
 
 function killGroup(pid: number): void {
   try {
     if (process.platform === 'win32')
-      spawnSync('taskkill', ['/pid', String(pid), '/T', '/F'], { windowsHide: true });
+      spawnSync(inSystemFolder('taskkill.exe'), ['/pid', String(pid), '/T', '/F'], { windowsHide: true });
     else process.kill(-pid, 'SIGKILL');
   } catch {
     // The group has ended already.

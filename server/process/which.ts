@@ -1,9 +1,14 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 
+/** `PATHEXT` also lists scripts, which only a shell can start. */
+const STARTABLE = ['.com', '.exe', '.bat', '.cmd'];
+
 /** Finds a program on `PATH`. Relative entries are skipped: they would let a repository supply the program. */
 export function which(name: string, variables: NodeJS.ProcessEnv): string | undefined {
-  const extensions = process.platform === 'win32' ? (variables.PATHEXT ?? '.EXE;.CMD').split(';') : [''];
+  const isComplete =
+    process.platform !== 'win32' || STARTABLE.some((extension) => name.toLowerCase().endsWith(extension));
+  const extensions = isComplete ? [''] : STARTABLE;
   return (variables.PATH ?? variables.Path ?? '')
     .split(delimiter)
     .filter((folder) => isAbsolute(folder))

@@ -11,8 +11,7 @@ const DEFAULT_SECONDS = 120;
 export const runTerminal = defineTool({
   name: 'run_terminal',
   kind: 'command',
-  description:
-    "Run a shell command in the project's root. It gets no input, and whatever it starts ends with it.",
+  description: `Run a ${process.platform === 'win32' ? 'cmd.exe' : 'shell'} command in the project's root. It gets no input, and whatever it starts ends with it.`,
   input: z.object({
     command: z.string().trim().min(1),
     timeout: z.number().optional().describe(`Seconds; default ${DEFAULT_SECONDS}`),

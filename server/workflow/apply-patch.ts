@@ -5,7 +5,7 @@ import { textOf } from '../agent/undo.ts';
 import { changeToText, type FileChange } from '../core/change-set.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { lineEndingOf, withLineEnding } from '../core/text.ts';
-import { realPathOf } from '../policy/real-path.ts';
+import { isLinkFree } from '../policy/real-path.ts';
 import type { DiskChange } from '../workspace/baseline.ts';
 import { type FileState, readFileState, restoreFileState } from '../workspace/file-state.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -63,8 +63,7 @@ async function writeAll(
   try {
     for (const file of files) {
       const { path, before, after } = file;
-      if (realPathOf(dirname(path)) !== dirname(path))
-        throw new UserError(`${policy.nameOf(path)} lies behind a link.`);
+      if (!isLinkFree(dirname(path))) throw new UserError(`${policy.nameOf(path)} lies behind a link.`);
       written.push(file);
       const isModeOnly = before && after && before.mode !== 'link' && before.bytes.equals(after.bytes);
       await (isModeOnly && after.mode !== 'link'

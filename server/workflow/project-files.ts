@@ -5,7 +5,7 @@ import { UserError } from '../core/errors.ts';
 import { formatBytes, LIMITS } from '../core/limits.ts';
 import { lineEndingOf, withLineEnding } from '../core/text.ts';
 import type { PathPolicy } from '../policy/paths.ts';
-import { realPathOf } from '../policy/real-path.ts';
+import { isLinkFree } from '../policy/real-path.ts';
 import { decodeFile } from '../workspace/disk-file.ts';
 import { type FileState, readFileState } from '../workspace/file-state.ts';
 import { type GitOptions, runGit, tryGit } from '../workspace/git.ts';
@@ -42,7 +42,7 @@ export async function travellingFiles(git: GitOptions, policy: PathPolicy): Prom
     if (count % 500 === 0) await nextTick();
     const path = join(git.cwd, name);
     const folder = dirname(path);
-    if (!isRealFolder.has(folder)) isRealFolder.set(folder, realPathOf(folder) === folder);
+    if (!isRealFolder.has(folder)) isRealFolder.set(folder, isLinkFree(folder));
     const stats = isRealFolder.get(folder) && !isSecret(join(policy.root, name)) ? statsOf(path) : undefined;
     if (stats?.isDirectory() && existsSync(join(path, '.git'))) {
       const inner = await namesIn(`${name.replace(/\/$/, '')}/`, {

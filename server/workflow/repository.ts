@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { devNull } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Environment } from '../config/environment.ts';
 import { UserError } from '../core/errors.ts';
 import { formatBytes, LIMITS } from '../core/limits.ts';
 import type { DiskChange } from '../workspace/baseline.ts';
 import { type FileState, readFileState } from '../workspace/file-state.ts';
-import { type GitOptions, runGit } from '../workspace/git.ts';
+import { type GitOptions, NOWHERE, runGit } from '../workspace/git.ts';
 import { unsavedAmong } from '../workspace/search.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { currentState, gitNames, ignoredFolders, isUnderGit, travellingFiles } from './project-files.ts';
@@ -17,7 +16,7 @@ const TIMEOUT_MS = 20 * 60_000;
 const ATTRIBUTES = '* -text -filter -ident !eol !working-tree-encoding !diff !merge\n';
 const LITTER = ['node_modules/', '__pycache__/', '.pytest_cache/', '.venv/', '.DS_Store'];
 const OWN_GIT = {
-  GIT_CONFIG_GLOBAL: devNull,
+  GIT_CONFIG_GLOBAL: NOWHERE,
   GIT_CONFIG_NOSYSTEM: '1',
   GIT_AUTHOR_NAME: 'llma',
   GIT_AUTHOR_EMAIL: 'llma@localhost',

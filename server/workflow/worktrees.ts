@@ -7,7 +7,7 @@ import { lazy, Serial } from '../core/async.ts';
 import { UserError } from '../core/errors.ts';
 import { NO_EDITOR } from '../core/host.ts';
 import { PathPolicy } from '../policy/paths.ts';
-import { realPathOf } from '../policy/real-path.ts';
+import { isLinkFree } from '../policy/real-path.ts';
 import { runGit, tryGit } from '../workspace/git.ts';
 import { removeFolder } from '../workspace/remove-folder.ts';
 import { Workspace } from '../workspace/workspace.ts';
@@ -94,7 +94,7 @@ export class Worktrees {
     const isSecret = this.project.secretTest();
     for (const name of this.ignored) {
       const [from, to] = [join(this.project.root, name), join(worktree, name)];
-      const hasPlace = existsSync(dirname(to)) && realPathOf(dirname(to)) === dirname(to) && !existsSync(to);
+      const hasPlace = existsSync(dirname(to)) && isLinkFree(dirname(to)) && !existsSync(to);
       if (!hasPlace || !existsSync(from) || isSecret(from) || this.project.isSecretFolder(from)) continue;
       const part = `${worktree}.part`;
       await rm(part, { recursive: true, force: true });

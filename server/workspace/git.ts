@@ -1,4 +1,3 @@
-import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { changeToText, previewOf } from '../core/change-set.ts';
 import { UserError } from '../core/errors.ts';
@@ -20,6 +19,8 @@ export interface GitOptions {
   variables?: NodeJS.ProcessEnv;
 }
 
+/** Git for Windows understands this name, and not Node's `os.devNull`. */
+export const NOWHERE = '/dev/null';
 const TIMEOUT_MS = 60_000;
 const LOCATING_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|EXTERNAL_DIFF|\w+_PATHSPECS)$/;
 
@@ -44,7 +45,7 @@ export function tryGit(args: readonly string[], options: GitOptions): Promise<Ru
   } = options;
   const settings = Object.entries({
     'core.fsmonitor': '',
-    'core.hooksPath': devNull,
+    'core.hooksPath': NOWHERE,
     'core.quotePath': 'false',
     ...config,
   });

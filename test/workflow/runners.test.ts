@@ -206,5 +206,8 @@ test('each CLI is asked whether it is signed in, and signs in by itself', async 
 
 test("on Windows, npm's .cmd files start through cmd.exe with their arguments escaped", () => {
   const { command, args } = launchable({ command: 'C:\\My Tools\\x.cmd', args: ['a&"b"'] }, 'win32');
-  assert.deepEqual([command, args.at(-1)], ['cmd.exe', '"C:\\My^ Tools\\x.cmd ^^^"a^^^&\\^^^"b\\^^^"^^^""']);
+  assert.deepEqual(
+    [command, args.at(-1)],
+    ['C:\\Windows\\System32\\cmd.exe', '"C:\\My^ Tools\\x.cmd ^^^"a^^^&\\^^^"b\\^^^"^^^""'],
+  );
 });

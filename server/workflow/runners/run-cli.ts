@@ -12,7 +12,7 @@ import { LIMITS } from '../../core/limits.ts';
 import { oneLine, tailOf } from '../../core/text.ts';
 import type { CliRunnerName } from '../../core/workflow.ts';
 import { FILE_WRITING_TOOLS } from '../../policy/decide.ts';
-import { realPathOf } from '../../policy/real-path.ts';
+import { isLinkFree } from '../../policy/real-path.ts';
 import { fullRights, mayUse, narrowRights, type RightsLimit } from '../../policy/rights.ts';
 import { runProgram } from '../../process/run.ts';
 import type { Surroundings } from '../run-context.ts';
@@ -93,7 +93,7 @@ async function without<T>(root: string, names: readonly string[], work: () => Pr
   const move = async (from: string, to: string): Promise<void> => {
     for (const name of names) {
       const [source, target] = [join(from, name), join(to, name)];
-      const isBehindLink = [source, target].some((path) => realPathOf(dirname(path)) !== dirname(path));
+      const isBehindLink = [source, target].some((path) => !isLinkFree(dirname(path)));
       if (isBehindLink || !existsSync(dirname(source)) || !lstatSync(source, { throwIfNoEntry: false }))
         continue;
       await rm(target, { recursive: true, force: true });
