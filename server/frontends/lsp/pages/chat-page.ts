@@ -42,6 +42,7 @@ export class ChatPage implements PageKind, ChatControls {
   ) {
     this.page = new Page(path, () => this.#content());
     this.#questions = new PageQuestions((line) => {
+      this.#note = '';
       this.page.refresh();
       app.host.notify('warning', `${line} (${this.page.isOpen ? 'see the chat page' : path})`);
     });
@@ -174,6 +175,7 @@ export class ChatPage implements PageKind, ChatControls {
     this.#turn = turn;
     const ended = work(turn.signal).finally(() => {
       this.#turn = undefined;
+      this.#note = '';
       this.page.refresh();
     });
     return new Promise((resolve, reject) => {

@@ -76,7 +76,11 @@ export class PageQuestions {
     const waitingId =
       waiting?.kind === 'approval' ? waiting.request.approvalId : waiting?.question.questionId;
     if (!waiting || (id ?? waitingId) !== waitingId)
-      throw new UserError('That is not waiting for an answer.');
+      throw new UserError(
+        waiting
+          ? 'That is not waiting any more; read the new question.'
+          : 'Nothing is waiting for an answer.',
+      );
     const sends = command === 'llma.page.send';
     if (sends && !draft && option === undefined) throw new UserError(`${this.attention?.message}.`);
     if (waiting.kind === 'approval') {
