@@ -8,6 +8,10 @@ export async function main(args: string[], launcher: string): Promise<void> {
     (await import('./frontends/lsp/server.ts')).runLanguageServer(environment);
     return;
   }
+  if (!wantsHelp && args[0] === 'acp') {
+    (await import('./frontends/acp/server.ts')).runAcpAgent(environment);
+    return;
+  }
   const { runCli } = await import('./frontends/cli/program.ts');
   process.exitCode = await runCli(args, environment);
 }

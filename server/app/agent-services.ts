@@ -1,5 +1,6 @@
 import { ToolCalling } from '../agent/tool-calling.ts';
 import { lazy } from '../core/async.ts';
+import type { Settings } from '../core/settings/index.ts';
 import type { McpPool } from '../mcp/pool.ts';
 import { Consents } from '../policy/consents.ts';
 import { withOwnPrograms } from '../process/own-programs.ts';
@@ -15,6 +16,8 @@ export class AgentServices {
   readonly sandbox = lazy(() => findSandbox(withOwnPrograms(this.project.shared.environment).variables));
   /** Settings that the user has declined to trust, so that each turn does not ask again. */
   readonly distrusted = new Set<string>();
+  /** MCP servers that the editor brings. One in llma's settings with the same name wins. */
+  editorServers: Settings['mcp']['servers'] = [];
   #mcp: Promise<McpPool> | undefined;
 
   private constructor(private readonly project: Project) {
@@ -29,7 +32,9 @@ export class AgentServices {
 
   /** The SDK is loaded only for a user who has a server. */
   async mcpTools(signal: AbortSignal): ReturnType<McpPool['tools']> {
-    const servers = this.project.settings().mcp.servers.filter(({ enabled }) => enabled);
+    const own = this.project.settings().mcp.servers;
+    const brought = this.editorServers.filter(({ name }) => !own.some((server) => server.name === name));
+    const servers = [...own, ...brought].filter(({ enabled }) => enabled);
     if (servers.length > 0) this.#mcp ??= this.#startPool();
     return (await this.#mcp)?.tools(servers, signal) ?? { tools: [], problems: [] };
   }

@@ -32,10 +32,14 @@ export async function recordMessage(turn: Turn, projects: Projects): Promise<Err
 
 async function gather(turn: Turn, projects: Projects, attachments: Attachments): Promise<undefined> {
   const { request, project, journal } = turn;
-  const { text, selection, files = [], images = [] } = request;
+  const { text, selection, files = [], images = [], excerpts = [] } = request;
   const openFile = openFileOf(turn);
   for (const { data, name } of images) attachments.addImageData(data, name);
   for (const path of files) await attachments.addPath(path);
+  for (const { path, lines = '', name, text: content } of excerpts) {
+    const policy = path && projects.projectOf({ openedAs: path }).workspace.policy;
+    attachments.addExcerpt(policy ? policy.nameOf(policy.resolve(path)) : name, lines, content);
+  }
   for (const mention of mentionsIn(text)) await attachments.addMention(mention, openFile);
   const selected = selection && selection.span.start < selection.span.end;
   // A command with nothing else to work on means the open file, whatever the setting says.

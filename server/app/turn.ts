@@ -25,6 +25,8 @@ export interface TurnRequest {
   selection?: Selection;
   /** Paths of files, folders and images to attach. */
   files?: string[];
+  /** Text that the editor has read itself. With a `path`, that file's policy judges it. */
+  excerpts?: { name: string; text: string; path?: string; lines?: string }[];
   /** `data` is Base64 or a `data:` URL. */
   images?: { data: string; name?: string }[];
 }

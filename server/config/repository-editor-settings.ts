@@ -19,7 +19,7 @@ export function repositoryEditorFiles(root: string, home: string): string[] {
  * An editor does not say where a setting came from. One that the repository's editor files
  * mention, under whatever server name, is therefore taken to be the repository's.
  */
-export function repositorySetter(files: string[]): (entry: Entry) => string | undefined {
+export function repositorySetter(files: string[]): (entry: Pick<Entry, 'path'>) => string | undefined {
   const mentions = files.map((file) => ({ file, keys: keysIn(file) }));
   return ({ path }) => {
     const key = `.${path.join('.')}.`;

@@ -95,6 +95,10 @@ export class Attachments {
     this.#addImage(Buffer.from(data.replace(/^data:[^,]*,/, ''), 'base64'), name);
   }
 
+  addExcerpt(name: string, lines: string, text: string): void {
+    this.#add('file', name + lines, `Attached ${name}${lines}`, text, languageOf(name));
+  }
+
   addSelection({ name, text }: { name: string; text: string }, { start, end }: Span): void {
     const label = `${name}:${lineNumberAt(text, start)}-${lineNumberAt(text, end - 1)}`;
     this.#add('selection', label, `Selected code, ${label}`, text.slice(start, end), languageOf(name));

@@ -25,7 +25,7 @@ const CONTEXT_MENTIONS = {
   '@diagnostics': "The editor's errors and warnings",
   '@diff': 'The uncommitted changes',
 };
-const ORCHESTRATIONS = {
+export const ORCHESTRATION_WORDS = {
   '@orchestrate': "Run the project's chain of roles",
   '@orchestrate:sequential': "Run the roles in turn, each with the last one's result",
   '@orchestrate:parallel': 'Run the roles at the same time',
@@ -50,7 +50,7 @@ export async function completeMessage(
   const files = workspace ? await listFiles(workspace, environment, { signal }) : [];
   const keywords = {
     ...CONTEXT_MENTIONS,
-    ...(text.trimStart() === prefix && { ...ORCHESTRATIONS, ...(await directives()) }),
+    ...(text.trimStart() === prefix && { ...ORCHESTRATION_WORDS, ...(await directives()) }),
   };
   const items = [
     ...Object.entries(keywords).map(([label, description]) => item('context', label, description)),

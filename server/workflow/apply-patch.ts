@@ -25,6 +25,7 @@ export async function applyPatch(
   const stale: string[] = [];
   for (const change of patch) {
     const { path, before, after } = change;
+    await workspace.editor.refresh?.(path);
     const buffer = workspace.editor.buffer(path);
     const disk = readFileState(path);
     const givesWay =

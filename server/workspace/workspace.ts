@@ -26,6 +26,7 @@ export class Workspace {
     const real = this.policy.resolve(path);
     const name = this.policy.nameOf(real);
     const { readDiskFile } = await import('./disk-file.ts');
+    await this.editor.refresh?.(real);
     const text = this.editor.buffer(real)?.text ?? (await readDiskFile(real, name))?.text ?? null;
     return { path: real, name, text };
   }

@@ -59,6 +59,7 @@ export function applyChangeSet(
 
 async function planWrite(workspace: Workspace, change: FileChange, label: string): Promise<PlannedWrite> {
   const { path, name } = change.base;
+  await workspace.editor.refresh?.(path);
   const buffer = workspace.editor.buffer(path);
   if (buffer) return planInEditor(workspace, buffer, change, label);
   if (!isAbsolute(path)) throw new UserError(`${name} was closed, so nothing was written.`);
@@ -72,6 +73,7 @@ async function planWrite(workspace: Workspace, change: FileChange, label: string
     async write() {
       if (file && edits.length === 0) return;
       await mkdir(dirname(path), { recursive: true });
+      if (!file && (await workspace.editor.create?.(path, textAfter(change)))) return;
       await writeFileAtomic(path, bytes);
     },
     async revert() {

@@ -45,6 +45,7 @@ function programFor(context: CliContext): Command {
   program
     .command('lsp')
     .description('run the language server on standard input and output (also: llma --stdio)');
+  program.command('acp').description('run the Agent Client Protocol agent on standard input and output');
   for (const register of COMMANDS) register(program, context);
   return program;
 }

@@ -1,0 +1,145 @@
+import type { SessionUpdate, ToolCall, ToolCallStatus, ToolKind } from '@agentclientprotocol/sdk';
+import type { ApprovalRequest } from '../../core/approval.ts';
+import type { EventOf, SessionEvent } from '../../core/events/index.ts';
+import { fenced } from '../../core/text.ts';
+import { diffCard, textContent } from './diffs.ts';
+
+const TOOL_KINDS: Record<string, ToolKind> = {
+  read_file: 'read',
+  list_files: 'search',
+  search_files: 'search',
+  get_diagnostics: 'read',
+  write_file: 'edit',
+  replace_in_file: 'edit',
+  patch_file: 'edit',
+  run_terminal: 'execute',
+  run_python: 'execute',
+  web_fetch: 'fetch',
+  delegate_to_agent: 'think',
+};
+const WORKER_STATUSES: Record<EventOf<'worker'>['status'], ToolCallStatus | undefined> = {
+  waiting: undefined,
+  skipped: undefined,
+  running: 'in_progress',
+  done: 'completed',
+  error: 'failed',
+  cancelled: 'failed',
+  limit: 'failed',
+};
+const STANDS_ALONE: ApprovalRequest['kind'][] = ['plan', 'patch', 'trust'];
+
+/** Steps, workers and approvals, as the client's tool calls. */
+export class Cards {
+  /** Those that are not over, by what they show. Ids come from `seq`, since models repeat their own. */
+  readonly #open = new Map<string, ToolCall>();
+  readonly #lastStep = new Map<string | undefined, string>();
+  readonly #approvals = new Map<string, string>();
+
+  constructor(private readonly pathOf: (name: string) => string) {}
+
+  of(event: SessionEvent): SessionUpdate[] {
+    switch (event.type) {
+      case 'tool-start':
+        return this.#start(event);
+      case 'tool-result':
+        return this.#result(event);
+      case 'approval':
+        return this.#approval(event);
+      case 'approval-result': {
+        const key = this.#approvals.get(event.approvalId) ?? '';
+        const allowed = key === event.approvalId ? 'completed' : 'in_progress';
+        if (event.decision === 'deny' && allowed === 'in_progress') return [];
+        return this.#show(key, event, { status: event.decision === 'deny' ? 'failed' : allowed });
+      }
+      case 'worker':
+        return this.#worker(event);
+      case 'turn-end':
+        return this.abandon();
+      default:
+        return [];
+    }
+  }
+
+  /** Ends the cards that a turn has left open. */
+  abandon(): SessionUpdate[] {
+    const ids = [...this.#open.values()].map(({ toolCallId }) => toolCallId);
+    for (const known of [this.#open, this.#lastStep, this.#approvals]) known.clear();
+    return ids.map((toolCallId) => ({ sessionUpdate: 'tool_call_update', toolCallId, status: 'failed' }));
+  }
+
+  cardFor({ approvalId, title }: ApprovalRequest): ToolCall {
+    return this.#open.get(this.#approvals.get(approvalId) ?? '') ?? { toolCallId: approvalId, title };
+  }
+
+  #start(event: EventOf<'tool-start'>): SessionUpdate[] {
+    const { workerId, name, path } = event;
+    this.#lastStep.set(workerId, stepKey(event));
+    return this.#show(stepKey(event), event, {
+      title: titleOf(event),
+      kind: TOOL_KINDS[name] ?? 'other',
+      status: 'in_progress',
+      // A worker's path may lie in a worktree, where the user should not be led.
+      locations: path && !workerId ? [{ path: this.pathOf(path) }] : [],
+    });
+  }
+
+  #result(event: EventOf<'tool-result'>): SessionUpdate[] {
+    const { status, diff, text } = event;
+    const key = stepKey(event);
+    return this.#show(key, event, {
+      ...(!this.#open.has(key) && { title: event.name }),
+      status: status === 'done' ? 'completed' : 'failed',
+      ...(diff ? diffCard(diff, this.pathOf) : { content: [textContent(fenced(text))] }),
+    });
+  }
+
+  #approval(event: EventOf<'approval'>): SessionUpdate[] {
+    const { approvalId, kind, diff, command, detail, workerId } = event;
+    const step = this.#lastStep.get(workerId) ?? '';
+    const key = !STANDS_ALONE.includes(kind) && this.#open.has(step) ? step : approvalId;
+    this.#approvals.set(approvalId, key);
+    const changes = diff ? diffCard(diff, this.pathOf) : undefined;
+    const texts = [detail, command && fenced(command)].flatMap((text) => (text ? textContent(text) : []));
+    return this.#show(key, event, {
+      ...changes,
+      ...(key === approvalId && { kind: diff ? 'edit' : 'other' }),
+      title: titleOf(event),
+      status: 'pending',
+      content: [...texts, ...(changes?.content ?? [])],
+    });
+  }
+
+  #worker(event: EventOf<'worker'>): SessionUpdate[] {
+    const status = WORKER_STATUSES[event.status];
+    if (!status || event.role.endsWith('-gate')) return [];
+    const text = event.error ?? event.answer ?? event.progress;
+    const content = text ? [textContent(text)] : [];
+    return this.#show(`worker ${event.workerId}`, event, {
+      title: titleOf(event),
+      kind: 'think',
+      status,
+      content,
+    });
+  }
+
+  #show(key: string, { seq }: SessionEvent, fields: Partial<ToolCall>): SessionUpdate[] {
+    const known = this.#open.get(key);
+    if (!known && fields.title === undefined) return [];
+    const card = { toolCallId: `step-${seq}`, title: '', ...known, ...fields };
+    if (card.status === 'completed' || card.status === 'failed') this.#open.delete(key);
+    else this.#open.set(key, card);
+    return [
+      known
+        ? { ...fields, sessionUpdate: 'tool_call_update', toolCallId: card.toolCallId }
+        : { ...card, sessionUpdate: 'tool_call' },
+    ];
+  }
+}
+
+function stepKey({ workerId = '', callId }: { workerId?: string; callId: string }): string {
+  return `step ${workerId} ${callId}`;
+}
+
+function titleOf({ workerId, title }: { workerId?: string; title: string }): string {
+  return workerId ? `${workerId}: ${title}` : title;
+}

@@ -1,0 +1,117 @@
+import { resolve } from 'node:path';
+import type { PermissionOption } from '@agentclientprotocol/sdk';
+import type { ApprovalAnswer, ApprovalRequest, Question } from '../../core/approval.ts';
+import { unlessAborted } from '../../core/async.ts';
+import type { SessionEvent } from '../../core/events/index.ts';
+import type { Host, NoticeLevel } from '../../core/host.ts';
+import { AcpEditor } from './editor.ts';
+import type { Message } from './message.ts';
+import { type Peer, update } from './peer.ts';
+import { Updates } from './updates.ts';
+
+/** Shows one session in the client, and puts its questions there. */
+export class AcpHost implements Host {
+  readonly unattended = false;
+  readonly editor: AcpEditor;
+  readonly #updates: Updates;
+  readonly #unsaid: string[] = [];
+  #root: string;
+  /** Ends the prompt that the client is waiting on. */
+  #pause: (() => void) | undefined;
+  #waiting: ((text: string) => void) | undefined;
+
+  constructor(private readonly peer: Peer) {
+    this.#root = peer.cwd;
+    this.editor = new AcpEditor(peer);
+    this.#updates = new Updates((name) => this.editor.nameFor(resolve(this.#root, name)));
+  }
+
+  /** The session's own folder, which the names in its diffs start from. */
+  workIn(root: string): void {
+    this.#root = root;
+  }
+
+  replay(events: readonly SessionEvent[]): void {
+    update(this.peer, ...this.#updates.replay(events));
+  }
+
+  /** For the length of a prompt. Resolves when the turn needs typed words. */
+  listen(): Promise<void> {
+    for (const text of this.#unsaid.splice(0)) this.say(text);
+    return new Promise((pause) => {
+      this.#pause = pause;
+    });
+  }
+
+  stopListening(): void {
+    this.#pause = undefined;
+  }
+
+  /** False when nothing waits for an answer. */
+  answer({ text, files, excerpts, images }: Message): boolean {
+    if (!this.#waiting) return false;
+    if (files.length + excerpts.length + images.length > 0)
+      this.say('An answer is text only, so its attachments were left out.');
+    this.#waiting(text.trim());
+    return true;
+  }
+
+  say(text: string): void {
+    update(this.peer, this.#updates.remark(text));
+  }
+
+  emit(_sessionId: string, event: SessionEvent): void {
+    update(this.peer, ...this.#updates.of(event));
+  }
+
+  async approve(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer> {
+    const { client, sessionId } = this.peer;
+    const options = optionsFor(request);
+    const { outcome } = await client.request(
+      'session/request_permission',
+      { sessionId, toolCall: this.#updates.cardFor(request), options },
+      { cancellationSignal: signal },
+    );
+    const chosen =
+      outcome.outcome === 'selected' && options.find(({ optionId }) => optionId === outcome.optionId);
+    const id = chosen ? chosen.optionId : 'deny';
+    if (id === 'once' || id === 'always') return { decision: id };
+    if (id === 'deny') return { decision: 'deny' };
+    this.say('What should change in the plan? Answer in your next message.');
+    return { decision: 'deny', feedback: await this.#typed(signal) };
+  }
+
+  async ask({ options = [] }: Question, signal: AbortSignal): Promise<string | null> {
+    const answer = await this.#typed(signal);
+    return options[Number(answer) - 1] ?? (answer || null);
+  }
+
+  /** Clients show text only inside a prompt, so anything earlier waits for one. */
+  notify(_level: NoticeLevel, message: string): void {
+    if (this.#pause) this.say(message);
+    else this.#unsaid.push(message);
+  }
+
+  log(message: string): void {
+    process.stderr.write(`${message}\n`);
+  }
+
+  /** A permission request takes no text, so the words come as the user's next message. */
+  #typed(signal: AbortSignal): Promise<string> {
+    const typed = new Promise<string>((answer) => {
+      this.#waiting = answer;
+    });
+    this.#pause?.();
+    return unlessAborted(typed, signal).finally(() => {
+      this.#waiting = undefined;
+    });
+  }
+}
+
+function optionsFor({ kind, always }: ApprovalRequest): PermissionOption[] {
+  const options: PermissionOption[] = [{ optionId: 'once', kind: 'allow_once', name: 'Allow' }];
+  if (always) options.push({ optionId: 'always', kind: 'allow_always', name: `Always allow ${always}` });
+  options.push({ optionId: 'deny', kind: 'reject_once', name: 'Deny' });
+  if (kind === 'plan') options.push({ optionId: 'revise', kind: 'reject_once', name: 'Revise…' });
+  return options;
+}

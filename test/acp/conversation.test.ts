@@ -1,0 +1,142 @@
+import { pathToFileURL } from 'node:url';
+import * as assert from 'uvu/assert';
+import { AcpClient, startAcp } from '../support/acp-client.ts';
+import { toolNames } from '../support/agent.ts';
+import { FakeEditor } from '../support/fake-editor.ts';
+import { call } from '../support/model-server.ts';
+import { test, until } from '../support/test.ts';
+
+const PNG = Buffer.from('\x89PNG\r\n\x1a\n0000', 'latin1').toString('base64');
+const embedded = (uri: string, text: string) => ({ type: 'resource', resource: { uri, text } });
+
+test('text and reasoning stream, in the chosen mode and on the chosen model', async () => {
+  const { acp, model, session } = await startAcp({
+    provider: { models: ['scripted', { name: 'large', contextTokens: 9000 }] },
+    replies: [{ reasoning: 'Hmm', text: ['Hel', 'lo'] }],
+  });
+  assert.equal(
+    session.modes.availableModes.map(({ id }: any) => id),
+    ['ask', 'agent', 'plan'],
+  );
+  await acp.request('session/set_mode', { modeId: 'ask' });
+  const { configOptions } = await acp.request('session/set_config_option', {
+    configId: 'model',
+    value: 'test/large',
+  });
+  assert.equal(
+    configOptions.map(({ currentValue }: any) => currentValue),
+    ['ask', 'test/large'],
+  );
+  assert.is(await acp.prompt('Say hello'), 'end_turn');
+  assert.equal([acp.text(), acp.text('agent_thought_chunk')], ['Hello', 'Hmm']);
+  assert.equal([model.requests[0].body.model, toolNames(model.requests[0])], ['large', []]);
+  assert.is(acp.all('usage_update')[0].size, 9000);
+  assert.is(acp.all('session_info_update').at(-1).title, 'Say hello');
+});
+
+test('bad requests and a failing provider are errors that name the cause', async () => {
+  const { acp, scratch } = await startAcp({
+    replies: [{ status: 400, body: { error: { message: 'No such model' } } }, 'Fine'],
+  });
+  const text = (words: string) => ({ prompt: [{ type: 'text', text: words }] });
+  const cases: [string, object, string][] = [
+    ['session/prompt', text('Hi'), 'No such model'],
+    ['session/prompt', text(' '), 'empty'],
+    ['session/prompt', text('/resume'), 'id of a run'],
+    ['session/prompt', { ...text('Hi'), sessionId: 'other' }, 'not open'],
+    ['session/prompt', { prompt: [{ type: 'audio', data: '', mimeType: 'audio/wav' }] }, 'takes no audio'],
+    ['session/set_mode', { modeId: 'yolo' }, 'no mode "yolo"'],
+    ['session/set_config_option', { configId: 'model', value: 'x' }, 'no model "x"'],
+    ['session/new', { cwd: 'here', mcpServers: [] }, 'absolute'],
+    ['session/new', { cwd: scratch.path('gone'), mcpServers: [] }, 'not a folder'],
+    ['session/load', { sessionId: 'other', cwd: scratch.root, mcpServers: [] }, 'other'],
+  ];
+  for (const [method, params, cause] of cases) assert.match(await acp.failure(method, params), cause);
+  assert.is(await acp.prompt('Again'), 'end_turn');
+});
+
+test('images, embedded text and linked files reach the model; a secret file does not', async () => {
+  const { acp, model, scratch } = await startAcp({
+    files: { 'a.ts': 'on disk', 'b.ts': 'LINKED', '.env': 'KEY=hunter2' },
+    provider: { supportsVision: true },
+    replies: ['Seen', 'Again'],
+  });
+  await acp.prompt(
+    'Look at',
+    embedded(`${scratch.uri('a.ts')}#L2:3`, 'SELECTED'),
+    { type: 'resource_link', name: 'b.ts', uri: scratch.uri('b.ts') },
+    { type: 'image', mimeType: 'image/png', data: PNG },
+  );
+  for (const part of ['Look at `a.ts:2-3` `b.ts`', 'SELECTED', 'LINKED', PNG]) assert.match(model.sent, part);
+  const outside = pathToFileURL(`${scratch.base}/.env`).href;
+  for (const uri of [scratch.uri('.env'), outside, `zed:///agent/selection?path=${scratch.path('.env')}`]) {
+    const prompt = [{ type: 'text', text: 'And' }, embedded(uri, 'KEY=hunter2')];
+    assert.match(await acp.failure('session/prompt', { prompt }), '.env');
+  }
+  await acp.prompt('Go on');
+  assert.not.match(model.sent, 'hunter2');
+});
+
+test('cancel ends the turn and its request, also while a permission is asked', async () => {
+  const { acp, model, scratch } = await startAcp({
+    replies: [{ text: 'Wor', hang: true }, call('write_file', { path: 'a', content: 'x' }), 'Back'],
+  });
+  const first = acp.prompt('One');
+  await until('text', () => acp.text());
+  assert.match(await acp.failure('session/prompt', { prompt: [{ type: 'text', text: 'Two' }] }), 'busy');
+  await acp.cancel();
+  assert.is(await first, 'cancelled');
+  await until('the request to end', () => model.requests[0].aborted);
+  acp.choose = () => acp.cancel().then(() => new Promise(() => undefined));
+  assert.is(await acp.prompt('Write'), 'cancelled');
+  assert.equal([scratch.exists('a'), acp.cards[0].status], [false, 'failed']);
+  assert.is(await acp.prompt('Three'), 'end_turn');
+});
+
+test("the next message answers the agent's question, and the turn goes on", async () => {
+  const ask = call('ask_user', { question: 'Which colour?', options: ['red', 'blue'] });
+  const { acp, model } = await startAcp({ replies: [ask, 'Blue it is', ask, 'Fresh'] });
+  assert.is(await acp.prompt('Paint'), 'end_turn');
+  assert.match(acp.text(), /Which colour\?[\s\S]*2\. blue/);
+  await acp.prompt('2');
+  assert.is(model.requests[1].body.messages.at(-1).content, 'blue');
+  assert.match(acp.text(), /Blue it is$/);
+  await acp.prompt('Once more');
+  await acp.cancel();
+  await acp.prompt('Something else');
+  assert.is(model.requests[3].body.messages.at(-1).role, 'user');
+});
+
+test('a session goes to an LSP editor and back, and is replayed whole', async () => {
+  const { acp, model, scratch } = await startAcp({
+    replies: [
+      call('write_file', { path: 'a.txt', content: 'A\n' }),
+      { text: ['Writ', 'ten'] },
+      'From Neovim',
+    ],
+  });
+  await acp.prompt('Begun in Zed');
+  const { sessionId } = acp;
+  const neovim = await FakeEditor.start(scratch, { editor: 'neovim' });
+  assert.is((await neovim.send('Continued', { sessionId })).status, 'done');
+  assert.match(JSON.stringify(model.requests[2].body), 'Begun in Zed');
+  acp.server.child.stdin.end();
+  assert.is(await acp.server.exited, 0);
+
+  const later = await AcpClient.start(scratch);
+  later.sessionId = sessionId;
+  const listed = await later.request('session/list', { cwd: scratch.root });
+  assert.equal(
+    listed.sessions.map(({ title }: any) => title),
+    ['Begun in Zed'],
+  );
+  const { modes } = await later.request('session/load', { cwd: scratch.root, mcpServers: [] });
+  assert.is(modes.currentModeId, 'ask');
+  assert.equal(
+    later.updates.flatMap(({ content }) => content?.text ?? []),
+    ['Begun in Zed', 'Written', 'Continued', 'From Neovim'],
+  );
+  assert.equal(later.cards, acp.cards);
+  await later.request('session/delete');
+  assert.equal((await later.request('session/list')).sessions, []);
+});
