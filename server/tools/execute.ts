@@ -22,6 +22,10 @@ const NON_INTERACTIVE = {
   NO_COLOR: '1',
 };
 
+/** After any other failure, a word on the sandbox only sends the model the wrong way. */
+const SOUNDS_CONFINED =
+  /denied|permi|read-only|network|resol|connect|no such|not found|ENO|EAI_|EROFS|EACCES/i;
+
 export interface Confinement {
   sandbox: Sandbox;
   /** The session's own folder. */
@@ -56,7 +60,7 @@ export async function execute(
       ? 'Killed by a signal.'
       : `Exit code ${result.exitCode}.`;
   const note =
-    confinement && !ok
+    confinement && !ok && SOUNDS_CONFINED.test(result.output)
       ? ' It ran in a sandbox, with no network and no access to secret files, able to write only in the workspace.'
       : '';
   const output = hideDotenvValues(workspace.root, stripVTControlCharacters(result.output)).trimEnd();

@@ -33,6 +33,15 @@ test('llama.cpp with a template that has no tools is found out before the first 
   assert.is(model.requests[0].body.tools, undefined);
 });
 
+test('llama.cpp that was still loading is asked again', async () => {
+  const { editor, model } = await startEditor({ replies: ['Hi', 'Hi'] });
+  model.pages['/props'] = 503;
+  await editor.send('Hi', { mode: 'agent' });
+  model.pages['/props'] = { chat_template_caps: { supports_tools: false } };
+  await editor.send('Hi', { mode: 'agent' });
+  assert.is(model.requests[1].body.tools, undefined);
+});
+
 test('the shapes that small models write are all read', () => {
   const shapes = [
     `<tool_call>[${CALL}]</tool_call>`,

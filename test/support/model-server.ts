@@ -37,7 +37,7 @@ export class ModelServer {
   readonly requests: ModelRequest[] = [];
   /** Paths that are answered from the script. */
   generating = ['/v1/chat/completions', '/v1/completions', '/infill'];
-  /** JSON answers for other paths. The rest get 404. */
+  /** JSON answers, or statuses, for other paths. The rest get 404. */
   pages: Record<string, unknown> = { '/v1/models': { data: [{ id: 'scripted' }] } };
   /** Answers once the queued replies are used up. */
   fallback: Script = { status: 400, body: { error: { message: 'The script has no more replies.' } } };
@@ -89,6 +89,7 @@ export class ModelServer {
     const path = request.path.split('?')[0];
     if (!this.generating.includes(path)) {
       const page = this.pages[path];
+      if (typeof page === 'number') return sendWhole(response, { status: page });
       return sendWhole(
         response,
         page ? { status: 200, body: page } : { status: 404, body: { error: 'Not found' } },
