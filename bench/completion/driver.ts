@@ -81,13 +81,16 @@ export class Driver {
     this.#connection.listen();
   }
 
-  async initialize(): Promise<this> {
+  async initialize({ extensions = false } = {}): Promise<this> {
     const rootUri = pathToFileURL(this.root).href;
     const { capabilities } = await this.#connection.sendRequest<InitializeResult>('initialize', {
       processId: process.pid,
       rootUri,
       workspaceFolders: [{ uri: rootUri, name: 'bench' }],
-      capabilities: { textDocument: { synchronization: {}, inlineCompletion: {} } },
+      capabilities: {
+        textDocument: { synchronization: {}, inlineCompletion: {} },
+        ...(extensions && { experimental: { llma: { version: 1 } } }),
+      },
     });
     this.#hasGhostText = Boolean(capabilities.inlineCompletionProvider);
     await this.#connection.sendNotification('initialized', {});
@@ -130,6 +133,10 @@ export class Driver {
   async nextEdit(): Promise<TextEdit | undefined> {
     const params = { textDocument: { uri: this.#uri }, position: this.#position };
     return (await this.#connection.sendRequest<{ edits: TextEdit[] }>('llma/nextEdit', params)).edits[0];
+  }
+
+  approveEverything(): void {
+    this.#connection.onRequest('llma/approve', () => ({ decision: 'once' }));
   }
 
   request<Result>(method: string, params: object): Promise<Result> {

@@ -7,7 +7,7 @@ import { RepetitionGuard } from './repetition.ts';
 /** The tools of one agent. */
 export interface Toolbox {
   specs(): readonly ToolSpec[];
-  /** Records a result for every call, even when stopped, and gives what the model was told. */
+  /** Records a result for every call, even when stopped, and gives their texts. */
   run(calls: readonly ToolCall[], signal: AbortSignal): Promise<string[]>;
 }
 

@@ -4,11 +4,11 @@ import { isRecord, tryParseJson } from '../core/json.ts';
 import type { Message, ToolSpec } from '../model/messages.ts';
 
 /** Where a call may begin. Small models drop the tags and write bare or fenced JSON. */
-const OPENERS = ['<tool_call>', '```json', '{"name"', '[{"name"'];
+const OPENERS = ['<tool_call>', '<tool_response>', '```json', '{"name"', '[{"name"'];
 
 /** Without it, a small model says what it will do next, and stops. */
 const GO_ON =
-  '\nIf the task is not finished, reply with the next <tool_call>. Only a tool can change a file.';
+  '\nIf the task is not finished, reply with the next <tool_call>. If it is, say so in plain text.';
 
 export type WrittenCall = Omit<ToolCall, 'id'>;
 
@@ -60,7 +60,7 @@ export function plainLength(text: string): number {
 /** The calls in a whole reply. Untagged JSON counts only when it names a tool. */
 export function writtenCalls(text: string, tools: readonly ToolSpec[]): WrittenCall[] {
   // What follows a result that the model made up rests on that result.
-  const [honest = ''] = text.split('<tool_response>');
+  const [honest = '', madeUp = ''] = text.split('<tool_response>');
   const tagged = [...honest.matchAll(/<tool_call>([\s\S]*?)(?:<\/tool_call>|(?=<tool_call>)|$)/g)].map(
     ([, body = '']) => body,
   );
@@ -73,7 +73,10 @@ export function writtenCalls(text: string, tools: readonly ToolSpec[]): WrittenC
         },
     );
   const bare = honest.slice(plainLength(honest)).replace(/^```json/, '');
-  return (callsIn(bare) ?? []).filter(({ name }) => tools.some((tool) => tool.name === name));
+  // Some put the call itself in the tags of a result.
+  return (callsIn(bare) ?? callsIn(madeUp) ?? []).filter(({ name }) =>
+    tools.some((tool) => tool.name === name),
+  );
 }
 
 function callsIn(source: string): WrittenCall[] | undefined {

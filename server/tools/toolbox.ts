@@ -12,12 +12,16 @@ import { perform, type StepContext, type StepResult } from './perform.ts';
 import type { Tool } from './tool.ts';
 
 const TITLE_CHARS = 100;
+/** One chance to get out of a loop, before the turn is stopped. */
+const REPEATED =
+  '\n[You have just made this same call. Do not repeat it: take the next step, or give your answer.]';
 /** Tools keep to the limit themselves where they can; this leaves room for what they add after the output. */
 const RESULT_CHARS = LIMITS.toolOutputChars.value + 1000;
 
 /** Runs an agent's tool calls. Every failure becomes a result that the model can act on. */
 export class PolicedToolbox implements Toolbox {
   readonly #offered: readonly ToolSpec[];
+  #lastStep = '';
 
   /** `redact` removes keys from results. */
   constructor(
@@ -60,7 +64,16 @@ export class PolicedToolbox implements Toolbox {
           : { status: 'error', text: `Error: ${messageOf(error)}` },
     );
     const text = clip(this.redact(result.text), RESULT_CHARS).toWellFormed();
-    this.context.journal.record({ type: 'tool-result', callId: call.id, name: call.name, ...result, text });
+    const step = JSON.stringify([call.name, call.arguments, text]);
+    const told = step === this.#lastStep ? text + REPEATED : text;
+    this.#lastStep = step;
+    this.context.journal.record({
+      type: 'tool-result',
+      callId: call.id,
+      name: call.name,
+      ...result,
+      text: told,
+    });
     return text;
   }
 

@@ -48,6 +48,7 @@ test('the shapes that small models write are all read', () => {
     `<tool_call>\n${CALL}`,
     `Sure:\n\`\`\`json\n${CALL}\n\`\`\`\nThere.`,
     CALL,
+    `I will read it:\n<tool_response>[${CALL}]</tool_response>`,
     `<tool_call>${CALL}</tool_call><tool_response>x</tool_response><tool_call>${CALL}`,
   ];
   for (const text of shapes)

@@ -212,6 +212,7 @@ for (const [name, cycle] of Object.entries({ repeats: ['a'], alternates: ['a', '
     model.fallback = () => call('read_file', { path: cycle[model.requests.length % cycle.length] });
     assert.match((await editor.send('Go', { mode: 'agent' })).error, 'kept repeating');
     assert.is(model.requests.length, cycle.length * 3);
+    assert.is(model.sent.includes('Do not repeat it'), cycle.length === 1);
   });
 }
 
