@@ -14,6 +14,7 @@ export interface CompletionStatus {
   message?: string;
 }
 
+const OFFER = 'Or choose the code action "Set up a local model".';
 const WORKING_AFTER_MS = 150;
 const RATE_LIMIT_REST_MS = { usual: 5000, most: 60_000 };
 
@@ -95,7 +96,7 @@ export class CompletionActivity {
     // A provider's words may differ each time, if only by a request id.
     this.shared.notifyOnce(
       'warning',
-      this.#fault,
+      this.#fault + (this.#fault.startsWith('No model is set up') ? ` ${OFFER}` : ''),
       isModel ? `completion ${this.model} ${error.fault}` : undefined,
     );
   }

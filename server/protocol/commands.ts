@@ -12,6 +12,7 @@ export const COMMANDS = {
   'llma.fixFinding': "Proposes a fix for a review's finding. One argument: `{uri, findingId}`.",
   'llma.dismissFindings': "Removes a review's diagnostics. One optional argument: `{uri?, findingId?}`.",
   'llma.stopEdits': 'Stops every running edit, explanation and review.',
+  'llma.setup': 'Sets up the local model. With `true` or `false`, answers its question about downloads.',
   'llma.openReport': 'Opens the latest explanation or review. No arguments.',
   'llma.page.chat':
     'Opens the chat page. Optional arguments: a file, as a URI or a path; then a range, or a first and a last line, to attach.',

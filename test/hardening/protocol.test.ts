@@ -91,7 +91,7 @@ for (const [index, name] of EDITORS.entries()) {
     const { uri } = editor.open('a.py');
     const sessionId = await editor.newSession();
     // These would start the machine's own programs or reach for the network.
-    const isSafe = (method: string) => !/^llma\/(setup|runner)\//.test(method);
+    const isSafe = (method: string) => !/^llma.(setup|runner)/.test(method);
     const own = Object.values(METHODS_BY_TOPIC)
       .flatMap((methods) => Object.values(methods).map((method) => method.name))
       .filter(isSafe);
@@ -144,7 +144,7 @@ for (const [index, name] of EDITORS.entries()) {
         diagnostics: or(fc.array(some({ range, message: text }), { maxLength: 1 })),
         only: junk,
       }),
-      command: or(fc.constantFrom(...Object.keys(COMMANDS))),
+      command: or(fc.constantFrom(...Object.keys(COMMANDS).filter(isSafe))),
       arguments: or(fc.array(some(place), { maxLength: 2 })),
       sessionId: or(fc.constant(sessionId)),
       text,

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { which } from '../../server/process/which.ts';
 import { Machine } from '../local/machine.ts';
+import { FakeEditor } from '../support/fake-editor.ts';
 import { ModelServer } from '../support/model-server.ts';
 import { REPOSITORY } from '../support/scratch.ts';
 import { test } from '../support/test.ts';
@@ -131,4 +132,27 @@ test("Python is installed on consent into llma's own folder, where the doctor fi
   assert.doesNotMatch((await machine.llma(['setup', 'tools'], 'n\nn\n')).stderr, /Installing/);
   assert.match((await machine.llma(['setup', 'tools'], 'y\nn\n')).stderr, /Python: 3\.13\.1/);
   assert.match((await machine.llma(['doctor'])).stdout, /✓ Python: 3\.13\.1, .*programs/);
+});
+
+test('an editor with no model offers one, and downloads only after a yes', async () => {
+  const machine = await Machine.create('llama-server');
+  machine.hub.repositories['ggml-org/Qwen3.5-0.8B-GGUF'] = { 'Qwen3.5-0.8B-Q8_0.gguf': 'GGUF chat' };
+  const editor = await FakeEditor.start(machine, { editor: 'helix', extensions: false });
+  const buffer = editor.open('a.py', 'x = ‸\n');
+  const titles = async () => (await editor.codeActions(buffer)).map(({ title }) => title).join('\n');
+  await editor.ghostText(buffer);
+  await editor.untilMessage(/llma setup.*code action "Set up a local model"/);
+  for (const [answer, outcome, files] of [
+    [/No$/, /Nothing was changed/, 0],
+    [/Yes$/, /Ready/, 1],
+  ] as const) {
+    editor.received.length = 0;
+    await editor.runAction(buffer, /Set up a local model/);
+    await editor.untilMessage(/llma will download .*Answer in the code actions/s);
+    assert.match(await titles(), /^llma: Setup: Go ahead\? No\n/);
+    await editor.runAction(buffer, answer);
+    await editor.untilMessage(outcome);
+    assert.equal(machine.modelFiles().length, files);
+  }
+  assert.doesNotMatch(await titles(), /Set ?up/);
 });

@@ -14,8 +14,16 @@ import { type Route, standardRoute } from '../route.ts';
 import { completionActions } from './completion-actions.ts';
 import { editActions } from './edit-actions.ts';
 import { reviewActions } from './review.ts';
+import { setupActions } from './setup-actions.ts';
 
-const SOURCES: ActionSource[] = [pageActions, reportActions, editActions, reviewActions, completionActions];
+const SOURCES: ActionSource[] = [
+  setupActions,
+  pageActions,
+  reportActions,
+  editActions,
+  reviewActions,
+  completionActions,
+];
 
 export const codeActionRoutes: Route[] = [
   standardRoute<CodeActionParams>('textDocument/codeAction', async (params, context) => {
