@@ -6,7 +6,7 @@ import { join, sep } from 'node:path';
 import { bundle } from './bundle.js';
 
 /** These need an editor or the package registry, so they run only when named. */
-const OPT_IN = ['editors', 'install', 'clis'].map((name) => join('test', name) + sep);
+const OPT_IN = ['editors', 'install', 'clis', 'zed'].map((name) => join('test', name) + sep);
 const FILE_TIMEOUT_MS = 10 * 60_000;
 
 const named = process.argv.slice(2);

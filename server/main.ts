@@ -5,7 +5,9 @@ export async function main(args: string[], launcher: string): Promise<void> {
   const environment = environmentOf(process.env, launcher);
   const wantsHelp = args.includes('--help') || args.includes('-h');
   if (!wantsHelp && (args[0] === 'lsp' || args[0] === '--stdio')) {
-    (await import('./frontends/lsp/server.ts')).runLanguageServer(environment);
+    (await import('./frontends/lsp/server.ts')).runLanguageServer(environment, async (app) =>
+      (await import('./frontends/http/endpoint.ts')).serveEditPredictions(app),
+    );
     return;
   }
   if (!wantsHelp && args[0] === 'acp') {

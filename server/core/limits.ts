@@ -57,6 +57,7 @@ export const LIMITS = {
     value: 1024 * MIB,
     bounds: 'Bytes of a workspace that are copied so that commands can be undone',
   },
+  predictionBytes: { value: MIB, bounds: "Bytes in a request for Zed's edit predictions" },
   mcpMessageBytes: { value: 10 * MIB, bounds: 'Bytes in one message from an MCP server' },
 } as const;
 

@@ -124,6 +124,7 @@ test('a session goes to an LSP editor and back, and is replayed whole', async ()
   assert.is(await acp.server.exited, 0);
 
   const later = await AcpClient.start(scratch);
+  await later.open();
   later.sessionId = sessionId;
   const listed = await later.request('session/list', { cwd: scratch.root });
   assert.equal(

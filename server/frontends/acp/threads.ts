@@ -63,11 +63,14 @@ export class Threads {
     return state;
   }
 
+  /** Clients start a session for each empty panel, so those with no message are left out. */
   async list(cwd: string | null | undefined): Promise<ListSessionsResponse> {
     const found = await (await this.#sessions()).list(cwd ? { folder: absolute(cwd) } : { scope: 'all' });
     return {
-      sessions: found.flatMap(({ sessionId, folder, title, updatedAt }) =>
-        folder ? { sessionId, cwd: cwd ?? folder, title, updatedAt: new Date(updatedAt).toISOString() } : [],
+      sessions: found.flatMap(({ sessionId, folder, title, createdAt, updatedAt }) =>
+        folder && updatedAt > createdAt
+          ? { sessionId, cwd: cwd ?? folder, title, updatedAt: new Date(updatedAt).toISOString() }
+          : [],
       ),
     };
   }

@@ -28,6 +28,11 @@ export function clientOf(connection: Connection, documents: Documents, params: I
   };
 }
 
+/** Also "Zed Preview" and "Zed Nightly". */
+export function isZed({ name }: Client): boolean {
+  return /^zed\b/i.test(name);
+}
+
 /** The client lists its encodings in order of preference. */
 export function negotiateEncoding({ general }: ClientCapabilities): PositionEncoding {
   const isKnown = (name: string): name is PositionEncoding => ['utf-8', 'utf-16', 'utf-32'].includes(name);

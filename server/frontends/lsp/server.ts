@@ -1,5 +1,4 @@
 import {
-  type Connection,
   createConnection,
   type DidChangeWorkspaceFoldersParams,
   ErrorCodes,
@@ -11,15 +10,19 @@ import manifest from '../../../package.json' with { type: 'json' };
 import type { App } from '../../app/app.ts';
 import type { Environment } from '../../config/environment.ts';
 import { lazy } from '../../core/async.ts';
+import { messageOf } from '../../core/errors.ts';
 import { serverCapabilities } from './capabilities.ts';
-import { type Client, clientOf, negotiateEncoding } from './client.ts';
+import { type Client, clientOf, isZed, negotiateEncoding } from './client.ts';
 import { dispatch, dispatchEvent } from './dispatch.ts';
 import { Documents } from './documents.ts';
 import { ResilientReader } from './message-reader.ts';
 import { pathOf } from './uris.ts';
 
 /** Serves one editor on standard input and output. `initialize` is answered before the app is loaded. */
-export function runLanguageServer(environment: Environment): void {
+export function runLanguageServer(
+  environment: Environment,
+  servePredictions: (app: App) => Promise<void>,
+): void {
   const writer = new StreamMessageWriter(process.stdout);
   const connection = createConnection(new ResilientReader(process.stdin, writer), writer);
   let close: (() => Promise<void>) | undefined;
@@ -46,7 +49,7 @@ export function runLanguageServer(environment: Environment): void {
       });
     const client = clientOf(connection, documents, params);
     documents.encoding = negotiateEncoding(client.capabilities);
-    close = serve(connection, client, params, environment);
+    close = serve(client, params, environment, servePredictions);
     return {
       capabilities: serverCapabilities(client),
       serverInfo: { name: 'llma', version: manifest.version },
@@ -57,11 +60,12 @@ export function runLanguageServer(environment: Environment): void {
 
 /** Gives the function that ends what the app has started. */
 function serve(
-  connection: Connection,
   client: Client,
   params: InitializeParams,
   environment: Environment,
+  servePredictions: (app: App) => Promise<void>,
 ): () => Promise<void> {
+  const { connection } = client;
   let ready = lazy(async () => (await import('./start-app.ts')).startApp(client, params, environment));
   // Requests that arrive after a change wait for it.
   const update = (change: (app: App) => Promise<void> | void): void => {
@@ -70,7 +74,14 @@ function serve(
     ready = () => after.then(() => before);
   };
 
-  connection.onInitialized(() => void ready());
+  connection.onInitialized(() => {
+    void ready().then(async (app) => {
+      if (!isZed(client)) return;
+      await servePredictions(app).catch((error: unknown) =>
+        app.host.notify('error', `Edit predictions are off: ${messageOf(error)}`),
+      );
+    });
+  });
   client.documents.subscribe((event) => {
     dispatchEvent(client, ready(), event).catch((error: unknown) => connection.console.error(String(error)));
   });

@@ -1,6 +1,8 @@
 import type { ShowDocumentParams } from 'vscode-languageserver/node';
 import { within } from '../../../core/async.ts';
-import type { Client } from '../client.ts';
+import { type Client, isZed } from '../client.ts';
+import { pathOf } from '../uris.ts';
+import { openInZed } from './zed-launcher.ts';
 
 const ANSWER_WAIT_MS = 3000;
 
@@ -9,10 +11,13 @@ const ANSWER_WAIT_MS = 3000;
  * False where the editor cannot.
  */
 export async function showDocument(
-  { connection, capabilities, name }: Client,
+  client: Client,
   uri: string,
   { line, beside = false }: { line?: number; beside?: boolean } = {},
 ): Promise<boolean> {
+  const { connection, capabilities, name } = client;
+  if (isZed(client) && !capabilities.window?.showDocument?.support)
+    return openInZed(pathOf(uri), line, process.env);
   // Helix does not announce that it can, and takes "no focus" to mean a split, which it focuses.
   const isHelix = /helix/i.test(name);
   if (!isHelix && !capabilities.window?.showDocument?.support) return false;
