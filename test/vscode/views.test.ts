@@ -155,6 +155,12 @@ test('pages hold whole turns, and together the whole session', async () => {
     await feed.loadEarlier();
   }
   assert.equal(feed.transcript.turns, new Transcript(events).turns);
+
+  events.push(...numbered([turnOf(301)[0]], events.length + 1));
+  feed.receive(events.at(-1));
+  assert.ok(feed.transcript.turns.length < 150, 'A new message lets go of the earliest turns.');
+  while (feed.hasEarlier) await feed.loadEarlier();
+  assert.equal(feed.transcript.turns, new Transcript(events).turns);
 });
 
 test("another editor's turn is fetched, and a retry withdraws what followed", async () => {

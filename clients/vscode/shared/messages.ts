@@ -104,7 +104,9 @@ export interface Actions {
       | 'restartServer'
       | 'showLog'
       | 'openWorkflows'
-      | 'chat.new',
+      | 'chat.new'
+      | 'setApiKey'
+      | 'setUp',
   ): Promise<void>;
   manageTrust(nothing: null): Promise<void>;
   showError(message: string): void;

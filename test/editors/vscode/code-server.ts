@@ -89,9 +89,14 @@ export async function startVsCode({ files, settings, config, restricted, prepare
     permissions: ['clipboard-read', 'clipboard-write'],
   });
   page.setDefaultTimeout(Number(process.env.LLMA_STEP_TIMEOUT_MS ?? 45_000));
-  const failures = process.env.LLMA_FAILURE_SHOTS;
-  if (failures)
-    onCleanup(() => page.screenshot({ path: join(failures, `last-${process.pid}-${Date.now()}.png`) }));
+  // A folder for a picture of how each test ended.
+  const pictures = process.env.LLMA_LAST_SCREEN;
+  if (pictures)
+    onCleanup(() =>
+      page
+        .screenshot({ path: join(pictures, `last-${process.pid}-${Date.now()}.png`) })
+        .catch(() => undefined),
+    );
   await page.goto(`${address}?${query}`);
   const code = new VsCode(page, scratch, settingsFile);
   await code.ready();

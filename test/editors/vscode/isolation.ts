@@ -5,7 +5,15 @@ if (!process.env.LLMA_LOOPBACK_ONLY) {
   const command = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
   const { status, error } = spawnSync(
     'unshare',
-    ['--map-root-user', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh', ...command],
+    [
+      '--map-root-user',
+      '--net',
+      'sh',
+      '-c',
+      'ip link set lo up && exec setpriv --pdeathsig KILL "$@"',
+      'sh',
+      ...command,
+    ],
     {
       stdio: 'inherit',
       env: { ...process.env, PATH: `${process.env.PATH}:/usr/sbin`, LLMA_LOOPBACK_ONLY: '1' },

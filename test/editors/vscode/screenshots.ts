@@ -80,7 +80,7 @@ test(
         ...model.settings({
           models: [{ name: 'demo-model', contextTokens: 32_768, pricing: { input: 0.3, output: 1.2 } }],
         }),
-        autocomplete: { api: 'suffix', manualOnly: true, nextEdit: false },
+        autocomplete: { api: 'suffix', manualOnly: true, nextEdit: true },
       }),
     });
     const { page, code } = started;
@@ -104,8 +104,9 @@ test(
     await page.mouse.down();
     await page.mouse.move(450, 400, { steps: 4 });
     await page.mouse.up();
+    await asking(stage, chat);
     await inTheEditor(stage);
-    await inTheChat(stage, chat);
+    await agent(stage, chat);
     await planAndReview(stage, chat);
     await workflow(stage, chat);
     await lists(stage, chat);
@@ -130,9 +131,18 @@ async function inTheEditor({ code, page, model, shoot }: Stage) {
   await page.getByRole('button', { name: 'Reject all' }).waitFor();
   await shoot('edit');
   await code.keys('Escape');
+  await page.locator('.tab', { hasText: '(proposed)' }).waitFor({ state: 'hidden' });
+  await code.editor.getByText('rebate').first().dblclick();
+  await page.keyboard.type('saving');
+  model.reply(({ body }) =>
+    /```\n[^`]*```$/.exec(body.messages.at(-1).content)![0].replaceAll('rebate', 'saving'),
+  );
+  await code.command('llma: Predict the Next Edit');
+  await shoot('next-edit');
+  await code.command('File: Revert File');
 }
 
-async function inTheChat({ code, model, shoot }: Stage, chat: Chat) {
+async function asking({ model, shoot }: Stage, chat: Chat) {
   model.reply({ text: ANSWER, reasoning: 'The sum uses floats.', ...usage(1840, 96) });
   await chat.send('Why do some totals end in 0000004?');
   await chat.finished();
@@ -140,6 +150,14 @@ async function inTheChat({ code, model, shoot }: Stage, chat: Chat) {
   await chat.box.pressSequentially('/');
   await chat.body.getByRole('listbox').waitFor();
   await shoot('completion');
+  await chat.box.fill('');
+}
+
+async function agent({ code, model, shoot }: Stage, chat: Chat) {
+  model.reply({ status: 401, body: { error: { message: 'Incorrect API key' } } });
+  await chat.send('And in other currencies?');
+  await chat.button('Try again').waitFor();
+  await shoot('error');
   await code.open('src/cart.ts');
   await code.keys('Control+Home');
   model.reply(

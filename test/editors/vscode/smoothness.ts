@@ -65,9 +65,8 @@ test(
       120_000,
     );
     await chat.button('Go to the latest').click();
-    await measure('Streaming, with all 2,000 messages loaded', () => stream('Second question'));
-    await scroller.hover();
-    await measure('Scrolling, with all 2,000 messages loaded', wheel);
+    await measure('Scrolling, with all 2,000 messages loaded', () => scroller.hover().then(wheel));
+    await measure('Streaming after that', () => stream('Second question'));
   },
   SLOW,
 );

@@ -45,14 +45,12 @@ function FileDiff({ file: { name, lines }, onOpen }: { file: DiffFile; onOpen: (
         <IconButton icon="diff" label="Open in the diff editor" onClick={onOpen} />
       </div>
       <pre tabIndex={0}>
-        <div class="diff-lines">
-          {lines.slice(0, shown).map(({ kind, text }, index) => (
-            <div key={index} class={`diff-line ${kind}`}>
-              <span class="sign">{SIGNS[kind]}</span>
-              {kind === 'gap' ? text : <Highlighted code={text} language={language} />}
-            </div>
-          ))}
-        </div>
+        {lines.slice(0, shown).map(({ kind, text }, index) => (
+          <div key={index} class={`diff-line ${kind}`}>
+            <span class="sign">{SIGNS[kind]}</span>
+            {kind === 'gap' ? text : <Highlighted code={text} language={language} />}
+          </div>
+        ))}
       </pre>
       {lines.length > shown && (
         <button type="button" class="text-button" onClick={() => setShown(shown + 5 * LINES_AT_ONCE)}>

@@ -1,5 +1,5 @@
 import type { Params, SessionEvent } from '../../shared/protocol.ts';
-import { Transcript } from './transcript.ts';
+import { beginsTurn, Transcript } from './transcript.ts';
 
 const PAGE_EVENTS = 400;
 
@@ -54,6 +54,16 @@ export class SessionFeed {
     if (event.type === 'rewind') this.#events = this.#events.filter(({ seq }) => seq < event.from);
     this.#events.push(event);
     this.transcript.add(event);
+    if (beginsTurn(event)) this.#dropEarlier();
+  }
+
+  /** A new message takes the reader to the end, so what lies far above need not slow each frame. */
+  #dropEarlier(): void {
+    const latest = this.#events.length - PAGE_EVENTS;
+    const start = this.#events.findLastIndex((event, index) => index <= latest && beginsTurn(event));
+    if (start < PAGE_EVENTS) return;
+    this.hasEarlier = true;
+    this.#show(this.#events.slice(start));
   }
 
   /** Whole turns only: a worker's steps mean nothing without its start. */
@@ -64,7 +74,7 @@ export class SessionFeed {
       events = [...page.events, ...events];
       this.hasEarlier = page.events.length === limit;
       if (!this.hasEarlier) return events;
-      const start = events.findIndex((event) => event.type === 'user' && !event.origin && !event.workerId);
+      const start = events.findIndex(beginsTurn);
       if (start !== -1) return events.slice(start);
     }
   }

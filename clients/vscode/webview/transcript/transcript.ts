@@ -79,7 +79,7 @@ export class Transcript {
 
   #turnOf(event: SessionEvent): Turn | undefined {
     if (event.type === 'undo') return this.turns.findLast(({ id }) => id === event.undoneTurnId);
-    const user = event.type === 'user' && !event.origin && event.workerId === undefined ? event : undefined;
+    const user = event.type === 'user' && beginsTurn(event) ? event : undefined;
     if (user || this.turns.length === 0) {
       const { turnId: id, seq } = event;
       this.turns.push({ id, seq, version: 0, user, items: [], workers: new Map(), changed: new Set() });
@@ -132,6 +132,11 @@ export class Transcript {
     if ((event.type === 'reply' || event.type === 'turn-end') && event.workerId === undefined)
       this.context = event.context ?? this.context;
   }
+}
+
+/** A message that the user typed. */
+export function beginsTurn(event: SessionEvent): boolean {
+  return event.type === 'user' && !event.origin && event.workerId === undefined;
 }
 
 function placeWorker(turn: Turn, state: EventOf<'worker'>): void {

@@ -155,13 +155,22 @@ function Ending(props: TurnProps): JSX.Element | null {
           ) : (
             <>
               <Button onClick={() => act('retry', retryOf(props))}>Try again</Button>
-              <Button onClick={() => act('command', 'selectProvider')}>Choose a model</Button>
+              <Remedy error={end.error} />
             </>
           )}
         </div>
       )}
     </Notice>
   );
+}
+
+/** The server's advice names a setting or a terminal command; here it is a button. */
+function Remedy({ error = '' }: { error?: string }): JSX.Element {
+  if (error.includes('.apiKey'))
+    return <Button onClick={() => act('command', 'setApiKey')}>Set the key</Button>;
+  if (error.includes('"llma setup"'))
+    return <Button onClick={() => act('command', 'setUp')}>Set up a model</Button>;
+  return <Button onClick={() => act('command', 'selectProvider')}>Choose a model</Button>;
 }
 
 function Changes({ sessionId, turn: { changed, undo }, canUndo }: TurnProps): JSX.Element {
