@@ -94,11 +94,20 @@ interface NodeProps extends BoardProps {
   onWire: (wire: [Point, Point] | undefined) => void;
 }
 
-function NodeBox({ node, at, editing, selected, onSelect, live, viewport, onWire }: NodeProps): JSX.Element {
-  const { workflow, change } = editing;
-  const { id, kind } = node;
-  const problem = editing.problems.find((found) => found.node === id)?.message;
-  const running = live.get(id);
+interface Gestures {
+  held: boolean;
+  move: (start: PointerEvent) => void;
+  connect: (start: PointerEvent) => void;
+  onKeyDown: (event: KeyboardEvent) => void;
+}
+
+function useGestures({
+  node: { id },
+  at,
+  editing: { workflow, change },
+  viewport,
+  onWire,
+}: NodeProps): Gestures {
   const [held, setHeld] = useState(false);
   const move = (start: PointerEvent): void => {
     const snap = (from: number, by: number): number =>
@@ -128,6 +137,15 @@ function NodeBox({ node, at, editing, selected, onSelect, live, viewport, onWire
     else return;
     event.preventDefault();
   };
+  return { held, move, connect, onKeyDown };
+}
+
+function NodeBox(props: NodeProps): JSX.Element {
+  const { node, at, editing, selected, onSelect, live } = props;
+  const { held, move, connect, onKeyDown } = useGestures(props);
+  const { id, kind } = node;
+  const problem = editing.problems.find((found) => found.node === id)?.message;
+  const running = live.get(id);
   const subtitle =
     node.command ??
     [KINDS[kind].label, node.runner === 'builtin' ? undefined : node.runner, node.model]

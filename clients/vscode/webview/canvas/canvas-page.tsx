@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { WindowState } from '../../shared/messages.ts';
-import type { NodeKind, Workflow } from '../../shared/protocol.ts';
+import type { NodeKind, Result, Workflow } from '../../shared/protocol.ts';
 import { act, perform, report, request, usePush } from '../bridge.ts';
 import { Button, Empty, Icon, IconButton, Notice, Select } from '../components/controls.tsx';
 import { counted } from '../format.ts';
@@ -54,19 +54,53 @@ function Library({
       </div>
     );
   if (!value || !entry) return null;
-  const named = { folder, name: entry.name };
-  const clone = async (): Promise<void> => {
-    choose((await perform('cloneWorkflow', named)) ?? chosen);
-    reload();
-  };
-  const isDefault = entry.name === value.default;
   const chooser = (
     <>
       {children}
+      <Chooser library={value} entry={entry} folder={folder} choose={choose} reload={reload} />
+    </>
+  );
+  if (isReadable(entry))
+    return (
+      <Editor key={entry.name} entry={entry} folder={folder} live={live} onSaved={reload}>
+        {chooser}
+      </Editor>
+    );
+  return (
+    <>
+      <div class="canvas-bar">{chooser}</div>
+      <div class="wide">
+        {entry.problems.map(({ message }) => (
+          <Notice key={message} level="error">
+            {message}
+          </Notice>
+        ))}
+      </div>
+    </>
+  );
+}
+
+interface ChooserProps {
+  library: Result<'llma/workflow/list'>;
+  entry: Entry;
+  folder: string;
+  choose: (name: string) => void;
+  reload: () => void;
+}
+
+function Chooser({ library, entry, folder, choose, reload }: ChooserProps): JSX.Element {
+  const named = { folder, name: entry.name };
+  const clone = async (): Promise<void> => {
+    choose((await perform('cloneWorkflow', named)) ?? entry.name);
+    reload();
+  };
+  const isDefault = entry.name === library.default;
+  return (
+    <>
       <Select
         label="Workflow"
         value={entry.name}
-        options={value.workflows.map(({ name }) => [name, name] as const)}
+        options={library.workflows.map(({ name }) => [name, name] as const)}
         onChange={choose}
       />
       <IconButton icon="copy" label="Clone" onClick={() => void clone().catch(report)} />
@@ -87,24 +121,6 @@ function Library({
         disabled={!entry.path}
         onClick={() => void perform('deleteWorkflow', named).then(reload, report)}
       />
-    </>
-  );
-  if (isReadable(entry))
-    return (
-      <Editor key={entry.name} entry={entry} folder={folder} live={live} onSaved={reload}>
-        {chooser}
-      </Editor>
-    );
-  return (
-    <>
-      <div class="canvas-bar">{chooser}</div>
-      <div class="wide">
-        {entry.problems.map(({ message }) => (
-          <Notice key={message} level="error">
-            {message}
-          </Notice>
-        ))}
-      </div>
     </>
   );
 }

@@ -44,9 +44,6 @@ export function NodeInspector({ node, editing }: { node: WorkflowNode; editing: 
     value: node[key] ?? '',
     onInput: ({ currentTarget }) => set({ [key]: (currentTarget as HTMLInputElement).value || undefined }),
   });
-  const agents = workflow.nodes.flatMap((other) =>
-    other.kind === 'agent' ? [[other.id, `Go back to ${other.title ?? other.id}`] as const] : [],
-  );
   return (
     <>
       <header class="row">
@@ -88,18 +85,33 @@ export function NodeInspector({ node, editing }: { node: WorkflowNode; editing: 
           </Field>
         </>
       )}
-      {(kind === 'command' || kind === 'reviewer') && (
-        <Field label="On failure">
-          <Select
-            label="On failure"
-            value={node.onFailure?.backTo ?? ''}
-            options={[['', 'Do not go back'], ...agents]}
-            onChange={(backTo) => set({ onFailure: backTo ? { ...node.onFailure, backTo } : undefined })}
-          />
-        </Field>
-      )}
+      {(kind === 'command' || kind === 'reviewer') && <OnFailure node={node} editing={editing} />}
       <RunsAfter node={node} editing={editing} />
     </>
+  );
+}
+
+function OnFailure({
+  node,
+  editing: { workflow, change },
+}: {
+  node: WorkflowNode;
+  editing: Editing;
+}): JSX.Element {
+  const agents = workflow.nodes.flatMap((other) =>
+    other.kind === 'agent' ? [[other.id, `Go back to ${other.title ?? other.id}`] as const] : [],
+  );
+  const goBackTo = (backTo: string): void =>
+    change(withNode(workflow, node.id, { onFailure: backTo ? { ...node.onFailure, backTo } : undefined }));
+  return (
+    <Field label="On failure">
+      <Select
+        label="On failure"
+        value={node.onFailure?.backTo ?? ''}
+        options={[['', 'Do not go back'], ...agents]}
+        onChange={goBackTo}
+      />
+    </Field>
   );
 }
 

@@ -6,6 +6,13 @@ const SAVE_AFTER_MS = 400;
 
 export type Entry = Result<'llma/workflow/save'>;
 
+interface Steps {
+  past: Workflow[];
+  now: Workflow;
+  future: Workflow[];
+  gesture: string;
+}
+
 export interface Editing {
   workflow: Workflow;
   problems: Entry['problems'];
@@ -25,12 +32,7 @@ export function useAutosave(
   folder: string,
   onSaved: () => void,
 ): Editing {
-  const [steps, setSteps] = useState({
-    past: [] as Workflow[],
-    now: entry.workflow,
-    future: [] as Workflow[],
-    gesture: '',
-  });
+  const [steps, setSteps] = useState<Steps>({ past: [], now: entry.workflow, future: [], gesture: '' });
   const [saved, setSaved] = useState<Pick<Editing, 'problems' | 'saving' | 'error'>>({
     problems: entry.problems,
     saving: false,
@@ -56,7 +58,7 @@ export function useAutosave(
       .catch((error: Error) => setSaved((last) => ({ ...last, saving: false, error: error.message })));
     return work.queue;
   };
-  const go = (next: typeof steps): void => {
+  const go = (next: Steps): void => {
     setSteps(next);
     setSaved(({ problems }) => ({ problems, saving: true }));
     work.unsaved = next.now;
@@ -69,12 +71,13 @@ export function useAutosave(
     setSteps((last) => ({ ...last, now: entry.workflow }));
     setSaved({ problems: entry.problems, saving: false });
   }, [entry]);
+  return { ...saved, workflow: steps.now, flush, ...movesFrom(steps, go) };
+}
+
+function movesFrom(steps: Steps, go: (next: Steps) => void): Pick<Editing, 'change' | 'undo' | 'redo'> {
   const { past, now, future } = steps;
   const [before, after] = [past.at(-1), future[0]];
   return {
-    ...saved,
-    workflow: now,
-    flush,
     change: (workflow, gesture = '') =>
       go({
         past: gesture && gesture === steps.gesture ? past : [...past, now],

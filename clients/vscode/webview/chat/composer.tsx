@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import type { JSX, RefObject } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { WindowState } from '../../shared/messages.ts';
 import { act, perform, report, request, usePush } from '../bridge.ts';
@@ -27,15 +27,7 @@ export function Composer({ state, transcript, folder }: ComposerProps): JSX.Elem
   const area = useRef<HTMLTextAreaElement>(null);
   const { sessionId = '', editor } = state;
   const isRunning = state.running.includes(sessionId);
-  usePush('intent', ({ intent: { page, mode, workflow, insert, files = [] } }) => {
-    change((now) => ({
-      mode: mode ?? now.mode,
-      workflow: workflow ?? now.workflow,
-      text: insert ? `${now.text}${/\S$/.test(now.text) ? ' ' : ''}${insert}` : now.text,
-    }));
-    addFiles(change, files);
-    if (page === 'chat') requestAnimationFrame(() => area.current?.focus());
-  });
+  useIntents(change, area);
   const send = (): void => {
     if (isRunning || !draft.text.trim()) return;
     const { text, files, images } = draft;
@@ -89,6 +81,19 @@ export function Composer({ state, transcript, folder }: ComposerProps): JSX.Elem
       </div>
     </div>
   );
+}
+
+/** What commands and other views put into the draft. */
+function useIntents(change: ChangeDraft, area: RefObject<HTMLTextAreaElement | null>): void {
+  usePush('intent', ({ intent: { page, mode, workflow, insert, files = [] } }) => {
+    change((now) => ({
+      mode: mode ?? now.mode,
+      workflow: workflow ?? now.workflow,
+      text: insert ? `${now.text}${/\S$/.test(now.text) ? ' ' : ''}${insert}` : now.text,
+    }));
+    addFiles(change, files);
+    if (page === 'chat') requestAnimationFrame(() => area.current?.focus());
+  });
 }
 
 function Tools({ state, change }: { state: WindowState; change: ChangeDraft }): JSX.Element {

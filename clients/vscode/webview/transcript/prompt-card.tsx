@@ -45,16 +45,11 @@ function Approval({
   const decide = (decision: 'once' | 'always' | 'deny'): void =>
     act('answer', { id, answer: { decision, feedback: feedback.trim() || undefined } });
   const planFile = kind === 'plan' && !approval.reserved ? planPath : undefined;
-  const heading = planFile
-    ? 'Carry out this plan'
-    : kind === 'command' && command && title.endsWith(command)
-      ? 'Run this command'
-      : title;
   return (
     <section class="card prompt" aria-label={`Approval: ${title}`}>
       <header>
         <Icon name={icon} />
-        <strong class="grow">{diff ? heading.replace(/ \(\+\d+ −\d+\)$/, '') : heading}</strong>
+        <strong class="grow">{planFile ? 'Carry out this plan' : headingOf(approval)}</strong>
         {asker && <span class="tag">{asker}</span>}
         {planFile && (
           <IconButton
@@ -96,6 +91,12 @@ function Approval({
       {always && <div class="muted small">Always covers {always}.</div>}
     </section>
   );
+}
+
+/** The title, without what the card shows below it. */
+function headingOf({ kind, title, command, diff }: Params<'llma/approve'>): string {
+  if (kind === 'command' && command && title.endsWith(command)) return 'Run this command';
+  return diff ? title.replace(/ \(\+\d+ −\d+\)$/, '') : title;
 }
 
 /** The next approval may appear in the same place, between the two clicks of a double click. */

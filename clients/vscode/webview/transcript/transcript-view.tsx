@@ -32,14 +32,7 @@ export function TranscriptView({ feed, state }: { feed: SessionFeed; state: Wind
         tabIndex={0}
       >
         <div class="turns">
-          {feed.error && (
-            <Notice level="error">
-              {feed.error}
-              <div class="buttons">
-                <Button onClick={() => act('command', 'chat.new')}>Start a new chat</Button>
-              </div>
-            </Notice>
-          )}
+          {feed.error && <Unreadable error={feed.error} />}
           {feed.hasEarlier && (
             <button type="button" class="text-button earlier" onClick={() => void feed.loadEarlier()}>
               Show earlier messages
@@ -70,6 +63,17 @@ export function TranscriptView({ feed, state }: { feed: SessionFeed; state: Wind
             : 'llma has finished.'}
       </div>
     </div>
+  );
+}
+
+function Unreadable({ error }: { error: string }): JSX.Element {
+  return (
+    <Notice level="error">
+      {error}
+      <div class="buttons">
+        <Button onClick={() => act('command', 'chat.new')}>Start a new chat</Button>
+      </div>
+    </Notice>
   );
 }
 
