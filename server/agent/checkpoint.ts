@@ -4,9 +4,11 @@ import { Serial } from '../core/async.ts';
 import { type ChangeSet, changeToText, textAfter } from '../core/change-set.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Journal } from '../core/events/index.ts';
+import type { OpenBuffer } from '../core/host.ts';
+import { withLineEnding } from '../core/text.ts';
 import type { CheckpointStore } from '../session/checkpoint-store.ts';
 import { Baseline, type DiskChange } from '../workspace/baseline.ts';
-import type { FileState } from '../workspace/file-state.ts';
+import { type FileState, readFileState, sameState } from '../workspace/file-state.ts';
 import { unsavedAmong } from '../workspace/search.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { applyChangeSet } from '../workspace/write.ts';
@@ -60,11 +62,16 @@ export class Checkpoint implements ChangeTracker {
   watch<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
     return this.#oneAtATime.run(async () => {
       await this.#saveAgentEdits(signal);
-      await this.#withBaseline(signal, (baseline) => baseline.update(signal));
+      const usersSaves = new Map<string, FileState>();
+      const stopListening = this.workspace.editor.onSave?.((saved) => {
+        const state = stateIfSaved(saved);
+        if (state) usersSaves.set(saved.path, state);
+      });
       try {
-        return await work();
+        await this.#withBaseline(signal, (baseline) => baseline.update(signal));
+        return await work().finally(() => this.#recordCommandChanges(usersSaves, signal));
       } finally {
-        await this.#recordCommandChanges(signal);
+        stopListening?.();
       }
     });
   }
@@ -84,9 +91,9 @@ export class Checkpoint implements ChangeTracker {
   async #saveAgentEdits(signal: AbortSignal): Promise<void> {
     const { editor, policy } = this.workspace;
     const edited = new Set(
-      this.journal
-        .allEvents()
-        .flatMap((event) => (event.type === 'changes' && event.by === 'edit' ? event.paths : [])),
+      [...this.journal.withdrawnEvents(), ...this.journal.allEvents()].flatMap((event) =>
+        event.type === 'changes' && event.by === 'edit' ? event.paths : [],
+      ),
     );
     const paths = (await unsavedAmong(editor.buffers().filter(({ path }) => edited.has(path)))).map(
       ({ path }) => path,
@@ -100,11 +107,17 @@ export class Checkpoint implements ChangeTracker {
     await editor.save(paths, signal);
   }
 
-  async #recordCommandChanges(signal: AbortSignal): Promise<void> {
+  /** What the user saved meanwhile is theirs: only what came after it is the command's. */
+  async #recordCommandChanges(
+    usersSaves: ReadonlyMap<string, FileState>,
+    signal: AbortSignal,
+  ): Promise<void> {
     const paths: string[] = [];
     const open: DiskChange[] = [];
     await this.#withBaseline(undefined, (baseline) =>
-      baseline.forEachChange((change) => {
+      baseline.forEachChange((found) => {
+        const change = { ...found, before: usersSaves.get(found.path) ?? found.before };
+        if (sameState(change.before, change.after)) return;
         this.store.append(this.journal.turnId, { by: 'command', ...change });
         paths.push(change.path);
         if (this.workspace.editor.buffer(change.path)) open.push(change);
@@ -152,4 +165,13 @@ export class Checkpoint implements ChangeTracker {
     if (this.#baseline instanceof Baseline) this.#baseline.close();
     this.#baseline = 'failed';
   }
+}
+
+/** Undefined when a command has changed the file again before the news of the save arrived. */
+function stateIfSaved({ path, text }: OpenBuffer): FileState | undefined {
+  const state = readFileState(path);
+  const onDisk = state && textOf(state, 'command');
+  // Editors add or drop a final newline as they save.
+  const plain = (content: string): string => withLineEnding(content, '\n').trimEnd();
+  return typeof onDisk === 'string' && plain(onDisk) === plain(text) ? state : undefined;
 }

@@ -33,6 +33,8 @@ export interface Editor {
   save(paths: readonly string[], signal: AbortSignal): Promise<void>;
   /** Undefined when the editor cannot tell. */
   diagnostics(path: string | undefined, signal: AbortSignal): Promise<Diagnostic[] | undefined>;
+  /** Tells of each save, until the function that it returns is called. */
+  onSave?(listener: (saved: OpenBuffer) => void): () => void;
   /** For an editor that announces no documents: asks it about this file, so that `buffer` is current. */
   refresh?(path: string): Promise<void>;
   /** For an editor that wants to make new files itself. False when it leaves this one to llma. */

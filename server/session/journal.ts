@@ -24,6 +24,7 @@ export function openJournal(
     workerId,
     events: () => log.events.filter((event) => event.workerId === workerId),
     allEvents: () => log.events,
+    withdrawnEvents: () => log.withdrawn,
     record(body) {
       const envelope = { seq: log.nextSeq, turnId, time: Date.now(), ...(workerId && { workerId }) };
       const event = { ...envelope, ...cleaned(body) };

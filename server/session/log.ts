@@ -23,6 +23,7 @@ export interface SessionHeader {
 export class SessionLog {
   /** Oldest first, without those that a retry withdrew. */
   readonly events: SessionEvent[] = [];
+  readonly withdrawn: SessionEvent[] = [];
   /** From the first message. */
   title: string | undefined;
   #lastSeq = 0;
@@ -102,7 +103,8 @@ export class SessionLog {
 
   #take(event: SessionEvent): void {
     if (event.type === 'rewind') {
-      while ((this.events.at(-1)?.seq ?? -Infinity) >= event.from) this.events.pop();
+      const kept = this.events.findLastIndex(({ seq }) => seq < event.from) + 1;
+      for (const gone of this.events.splice(kept)) this.withdrawn.push(gone);
     }
     this.events.push(event);
     this.title ??= titleFrom([event]);

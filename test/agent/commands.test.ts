@@ -85,3 +85,14 @@ test('after a command, an unmodified buffer is brought up to date, and a modifie
   await continueWith(started, [run('echo changed | tee a.txt other.txt')]);
   assert.equal([clean.text, dirty.text], ['changed\n', 'typing\n']);
 });
+
+test('edits of a turn that a retry withdrew are saved before a command too', async () => {
+  const started = await startEditor({ files: { a: 'old\n' } });
+  const { editor, model } = started;
+  editor.open('a');
+  editor.decide('once');
+  const { turn } = await continueWith(started, [call('write_file', { path: 'a', content: 'new\n' })]);
+  model.reply(call('run_terminal', { command: 'cat a' }), 'Done.');
+  await editor.request('llma/chat/retry', { sessionId: turn.sessionId });
+  assert.is(model.requests.at(-1)!.body.messages.at(-1).content, 'new\nExit code 0.');
+});

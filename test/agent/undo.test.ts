@@ -6,9 +6,9 @@ import * as assert from 'uvu/assert';
 import { revertAround } from '../../server/agent/undo.ts';
 import { applyEdits } from '../../server/core/text.ts';
 import { agentTurn, continueWith } from '../support/agent.ts';
-import { startEditor } from '../support/fake-editor.ts';
+import { FakeEditor, startEditor } from '../support/fake-editor.ts';
 import { call } from '../support/model-server.ts';
-import { test } from '../support/test.ts';
+import { test, until } from '../support/test.ts';
 
 const run = (command: string) => call('run_terminal', { command });
 const replace = (path: string, from: string, to: string) =>
@@ -143,4 +143,65 @@ test("reverting around the user's edits never loses a line of theirs", () => {
   });
   fc.assert(property, { seed: 3, numRuns: 500 });
   assert.ok(merged > 400);
+});
+
+test('a turn that a retry withdrew can still be undone, once', async () => {
+  const { editor, model, scratch, turn } = await agentTurn([replace('a', 'one', '1')], {
+    files: { a: LINES },
+  });
+  const { sessionId } = turn;
+  const undoAfterRetry = async () => {
+    model.reply('Nothing to do.');
+    await editor.request('llma/chat/retry', { sessionId });
+    return (await editor.request('llma/session/undo', { sessionId })).restored;
+  };
+  assert.equal([await undoAfterRetry(), scratch.read('a')], [['a'], LINES]);
+  scratch.write('a', LINES.replace('one', '1'));
+  assert.equal([await undoAfterRetry(), scratch.read('a')], [[], LINES.replace('one', '1')]);
+});
+
+test("what the user saves while a command runs is not the turn's to undo", async () => {
+  const started = await startEditor({ files: { mine: LINES, both: LINES } });
+  const { editor, scratch } = started;
+  const buffers = [editor.open('mine'), editor.open('both')];
+  editor.decide('once');
+  const working = continueWith(started, [
+    run('touch begun; until [ -e go ]; do sleep 0.02; done; rm go; echo five >> both'),
+  ]);
+  await until('the command', () => scratch.exists('begun'));
+  for (const buffer of buffers) {
+    buffer.type('typed\n', 0);
+    buffer.save();
+    editor.close(buffer);
+  }
+  await editor.request('llma/session/list');
+  scratch.write('go', '');
+  const { restored } = await editor.request('llma/session/undo', {
+    sessionId: (await working).turn.sessionId,
+  });
+  assert.equal(
+    [restored, scratch.read('mine'), scratch.read('both')],
+    [['begun', 'both'], `typed\n${LINES}`, `typed\n${LINES}`],
+  );
+});
+
+test('undo ends a turn whose process died, and logs no key', async () => {
+  const key = 'sk-in-a-file-name';
+  const { editor, scratch, model } = await startEditor({
+    replies: [call('write_file', { path: `${key}.txt`, content: 'x' }), { hang: true }],
+  });
+  editor.decide('once');
+  const sessionId = await editor.newSession();
+  void editor.send('Do it', { mode: 'agent', sessionId }).catch(() => undefined);
+  await until('the second request', () => model.requests.length === 2);
+  editor.server.child.kill('SIGKILL');
+  await editor.server.exited;
+  scratch.configure({ providers: { p: { baseUrl: model.url, apiKey: key } } });
+  const next = await FakeEditor.start(scratch);
+  await next.request('llma/session/undo', { sessionId });
+  const last = (await next.request('llma/session/load', { sessionId })).events.slice(-3);
+  assert.equal(
+    [last.map(({ type }: any) => type), last[1].restored],
+    [['turn-end', 'undo', 'user'], ['[key].txt']],
+  );
 });

@@ -25,6 +25,8 @@ export interface Journal {
   events(): SessionEvent[];
   /** Every event of the session, workers included. */
   allEvents(): readonly SessionEvent[];
+  /** Those that a retry withdrew. What they did to files still stands. */
+  withdrawnEvents(): readonly SessionEvent[];
   /** Appends to the log, then tells the front end. */
   record(body: EventBody): void;
   forWorker(workerId: string): Journal;

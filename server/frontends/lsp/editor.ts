@@ -50,6 +50,12 @@ export class LspEditor implements Editor {
     }
   }
 
+  onSave(listener: (saved: OpenBuffer) => void): () => void {
+    return this.client.documents.subscribe(({ type, document }) => {
+      if (type === 'save') listener(document);
+    });
+  }
+
   async diagnostics(path: string | undefined, signal: AbortSignal): Promise<Diagnostic[] | undefined> {
     if (!this.client.hasExtensions) return undefined;
     const { askClient, agentMethods } = await extensions();
