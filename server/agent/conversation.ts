@@ -31,6 +31,7 @@ export interface ConversationOptions {
 /** A prompt this short fits any model, so it does not wait to hear the context size. */
 const SURELY_FITS_TOKENS = 1000;
 const OVERFLOW_RETRIES = 3;
+const FIRST_CALL_NOTICE_MS = 5000;
 
 /** One agent's exchange with its model. Each request is derived from the journal, and each reply goes into it. */
 export class Conversation {
@@ -70,6 +71,7 @@ export class Conversation {
           if (delta.type === 'text') streamed += delta.text;
           journal.record(delta);
         },
+        onCallProgress: callAnnouncer(journal),
         onActivity: (step) =>
           journal.record({ type: 'notice', level: 'info', text: `${model.target.provider} runs ${step}` }),
       },
@@ -166,4 +168,23 @@ export class Conversation {
       },
     });
   }
+}
+
+/** A long call shows nothing until it is complete, which looks like a hang. Notices stay in the log, so each waits longer. */
+function callAnnouncer(journal: Journal): (chars: number) => void {
+  let waitMs = FIRST_CALL_NOTICE_MS;
+  let since = 0;
+  let known = Infinity;
+  return (chars) => {
+    // A shorter count is a new call: the request was repeated, or what was held back proved to be text.
+    if (chars < known) since = performance.now();
+    known = chars;
+    if (performance.now() - since < waitMs) return;
+    waitMs *= 4;
+    journal.record({
+      type: 'notice',
+      level: 'info',
+      text: `The model is writing its next step: ${chars} characters so far.`,
+    });
+  };
 }

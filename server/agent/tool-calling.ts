@@ -72,6 +72,7 @@ async function chatWithTextCalls(
         if (delta.type !== 'text') return options.onDelta?.(delta);
         text += delta.text;
         showUpTo(shown + plainLength(text.slice(shown)));
+        if (text.length > shown) options.onCallProgress?.(text.length - shown);
       },
     },
   );

@@ -9,13 +9,14 @@ import { withRetries } from './retry.ts';
 
 /** Streams one chat reply. Aborting the signal closes the connection. */
 export async function chat(model: Model, request: ChatRequest, options: ChatOptions): Promise<ChatReply> {
-  const { signal, onDelta, onActivity, onRetry, retries = model.retries } = options;
+  const { signal, onDelta, onActivity, onCallProgress, onRetry, retries = model.retries } = options;
   // Each kind of server has its own switch for thinking.
   if (thinkingIsOff(model, request) && model.kind === 'generic' && !model.lessons.probe)
     await unlessAborted(model.probe(), signal);
   let shown = false;
   const listeners: Listeners = {
     signal,
+    onCallProgress: (chars) => onCallProgress?.(chars),
     onDelta(delta) {
       shown ||= onDelta !== undefined;
       onDelta?.(delta);
@@ -37,12 +38,12 @@ export async function chat(model: Model, request: ChatRequest, options: ChatOpti
   return withRetries(attempt, { retries, signal, onRetry, canRepeat: () => !shown });
 }
 
-type Listeners = Required<Pick<ChatOptions, 'signal' | 'onDelta' | 'onActivity'>>;
+type Listeners = Required<Pick<ChatOptions, 'signal' | 'onDelta' | 'onActivity' | 'onCallProgress'>>;
 
 async function exchange(
   model: Model,
   request: ChatRequest,
-  { signal, onDelta, onActivity }: Listeners,
+  { signal, onDelta, onActivity, onCallProgress }: Listeners,
 ): Promise<ChatReply> {
   let usage = totalUsage([]);
   const metered = model.metered((used) => {
@@ -57,6 +58,7 @@ async function exchange(
     for await (const chunk of chunks as AsyncIterable<WireChunk | null>) {
       if (typeof chunk?.tool === 'string') onActivity([chunk.tool, chunk.label].filter(Boolean).join(': '));
       for (const delta of assembler.add(chunk)) onDelta(delta);
+      if (assembler.callChars > 0) onCallProgress(assembler.callChars);
     }
   } catch (error) {
     // Once the model has finished, a lost connection costs only the usage figures.

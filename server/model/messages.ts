@@ -45,6 +45,8 @@ export interface ChatOptions {
   retries?: number;
   onDelta?: (delta: ChatDelta) => void;
   onRetry?: (error: ModelError, delayMs: number) => void;
+  /** More of the tool calls has arrived, which no delta shows. `chars` is their length so far. */
+  onCallProgress?: (chars: number) => void;
   /** A provider that is itself an agent has begun a step. */
   onActivity?: (description: string) => void;
 }

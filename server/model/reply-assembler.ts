@@ -77,6 +77,10 @@ export class ReplyAssembler {
     return !this.#text && !this.#field && this.#calls.length === 0;
   }
 
+  get callChars(): number {
+    return this.#calls.reduce((sum, call) => sum + call.arguments.length, 0);
+  }
+
   /** Returns what the chunk adds for the user to see. Throws when it reports a failure. */
   add(chunk: WireChunk | null): ChatDelta[] {
     const choice = chunk?.choices?.[0];
