@@ -40,7 +40,7 @@ export function roleNames(projectRoles: readonly Definition[]): string[] {
   return [...new Set([...BUILT_IN.keys(), ...projectRoles.map(({ name }) => name)])];
 }
 
-/** A project's file overrides the built-in role of its name. */
+/** A project's file overrides the built-in role's prompt; its rights change only if the file lists tools. */
 export function briefFor(
   role: string,
   projectRoles: readonly Definition[],
@@ -49,6 +49,6 @@ export function briefFor(
   const builtIn = BUILT_IN.get(role);
   return {
     instructions: instructionsFor(own?.prompt ?? builtIn?.prompt ?? ''),
-    limits: [own ? { tools: own.tools } : { access: builtIn?.access }],
+    limits: [own?.tools ? { tools: own.tools } : { access: builtIn?.access }],
   };
 }

@@ -135,3 +135,14 @@ test('verdicts are read as reviewers write them', () => {
   ])
     assert.not(met(line), line);
 });
+
+test('at the step limit the command line goes on with the plan, and the coder hears what the user adds', async () => {
+  const { model, scratch } = await startEditor({
+    settings: { 'apply.maxIterations': 1 },
+    replies: [plan(), 'DESIGN', WRITE, 'Did it', PASS],
+  });
+  const { stderr } = await scratch.llma(['agent', '--plan', '--yes', 'Greet']);
+  const advice = /go on with: llma (.*) continue/.exec(stderr)![1].split(' ');
+  assert.match((await scratch.llma([...advice, 'Use capitals'])).stdout, '2 of 2');
+  assert.match(lastPrompt(model.requests[3]), 'Use capitals');
+});

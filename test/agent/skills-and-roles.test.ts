@@ -128,3 +128,20 @@ test('a delegate that repeats itself is stopped, and its parent goes on', async 
   assert.match(texts.at(-1)!, 'kept repeating');
   assert.is(turn.status, 'done');
 });
+
+test("a new prompt for a built-in role keeps that role's rights, unless it lists tools", async () => {
+  const delegate = (role: string) => call('delegate_to_agent', { role, task: 'Look' });
+  const { model } = await agentTurn(
+    [delegate('reviewer'), 'Seen', delegate('architect'), 'Seen'].map((step) =>
+      typeof step === 'string' ? { text: step } : step,
+    ),
+    {
+      files: {
+        '.llma/agents/reviewer.md': 'Be strict.',
+        '.llma/agents/architect.md': '---\ntools: [write_file]\n---\nWrite the design down.',
+      },
+    },
+  );
+  assert.not(toolNames(model.requests[1]).includes('write_file'));
+  assert.equal(toolNames(model.requests[3]), ['write_file']);
+});

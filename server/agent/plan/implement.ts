@@ -1,9 +1,10 @@
-import type { EventOf } from '../../core/events/index.ts';
+import type { EventOf, SessionEvent } from '../../core/events/index.ts';
+import { isTyped } from '../../session/turns.ts';
 import { type Brief, type Crew, runWorker } from '../crew.ts';
 import type { AgentOutcome } from '../loop.ts';
 import { briefFor } from '../roles.ts';
 import { type Verdict, verdictsIn } from './format.ts';
-import { architectTask, coderTask, repairTask, reviewerTask } from './prompts.ts';
+import { architectTask, coderTask, repairTask, reviewerTask, withRemarks } from './prompts.ts';
 
 const ACCESS = { architect: 'read', coder: 'all', reviewer: 'read-and-run' } as const;
 /** For a plan that names no criteria. */
@@ -20,6 +21,11 @@ export async function implementPlan(
 ): Promise<AgentOutcome> {
   const { journal } = crew;
   const criteria = plan.criteria.length > 0 ? plan.criteria : WHOLE_PLAN;
+  const remarks = journal
+    .events()
+    .filter(isTyped)
+    .filter(({ seq }) => seq > approvedAt(journal.events(), plan))
+    .map(({ context, prompt, text }) => [context, prompt ?? text].filter(Boolean).join('\n\n'));
   const work = async (role: keyof typeof ACCESS, round: number, task: string): Promise<string> => {
     const id = round === 1 ? `plan-${role}` : `plan-${role}-${round}`;
     const earlier = journal
@@ -37,7 +43,7 @@ export async function implementPlan(
     const outcome = await runWorker(
       crew,
       { id, role, title: role },
-      { ...brief, task: earlier ? 'Go on from where you stopped.' : task },
+      { ...brief, task: withRemarks(earlier ? 'Go on from where you stopped.' : task, remarks) },
       signal,
     );
     if (outcome.status !== 'done') throw new StepLimitReached();
@@ -78,6 +84,10 @@ export async function implementPlan(
     if (error instanceof StepLimitReached) return { status: 'limit', text: '' };
     throw error;
   }
+}
+
+function approvedAt(events: readonly SessionEvent[], plan: EventOf<'plan'>): number {
+  return events.find(({ type, seq }) => type === 'stage' && seq > plan.seq)?.seq ?? Infinity;
 }
 
 function summaryOf(verdicts: Verdict[]): string {

@@ -36,3 +36,8 @@ export function reviewerTask(plan: string, criteria: readonly Criterion[], repor
   const form = criteria.map(({ id }) => `${id}: PASS or FAIL - why`).join('\n');
   return `Check each acceptance criterion of this plan against the code itself. You may run the tests.\n\n${plan}\n\n# The coder's report\n\n${report}\n\nEnd with one line for each criterion:\n${form}`;
 }
+
+/** A user who stops the work and writes something means it for the workers. */
+export function withRemarks(task: string, remarks: readonly string[]): string {
+  return remarks.length > 0 ? `${task}\n\n# The user has since said\n\n${remarks.join('\n\n')}` : task;
+}

@@ -67,17 +67,23 @@ async function runTurn(
   const sessionId =
     options.session ?? (await app.sessions()).create({ scope: options.scratch ? 'scratch' : undefined });
   const request = { sessionId, text, mode, model: options.model, selection, files, images };
-  reportTurn(context, sessionId, await (await app.chat()).send(request, context.signal));
+  reportTurn(context, sessionId, await (await app.chat()).send(request, context.signal), mode);
 }
 
 /** Says what the turn used, and throws unless it is done. */
-export function reportTurn({ terminal }: CliContext, sessionId: string, result: TurnResult): void {
+export function reportTurn(
+  { terminal }: CliContext,
+  sessionId: string,
+  result: TurnResult,
+  mode: Mode = 'agent',
+): void {
   const { status, error, usage, context } = result;
   if (usage.inputTokens > 0) terminal.progress(describeUsage(usage, context), 'dim');
   terminal.progress(`Session ${sessionId}`, 'dim');
   if (status === 'limit')
     throw new UserError(
-      error ?? `The step limit was reached; go on with: llma agent --session ${sessionId} continue`,
+      error ??
+        `The step limit was reached; go on with: llma agent ${mode === 'plan' ? '--plan ' : ''}--session ${sessionId} continue`,
     );
   if (status !== 'done') throw new UserError(error ?? 'Stopped.');
 }
