@@ -14,6 +14,8 @@ export interface Worktree {
   /** Outside the worktree; git needs to read it in the sandbox too. */
   gitDir: string;
   prepareForCommands(): Promise<void>;
+  /** An agent wrote this file on purpose, so it counts even if git ignores it. */
+  noteEdit(path: string): void;
 }
 
 type Images = EventOf<'user'>['images'];

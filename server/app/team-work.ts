@@ -30,6 +30,7 @@ export async function runTeam(
     signal,
     settings: project.settings(),
     environment: project.shared.environment,
+    limits: agent.limits,
     images: journal.events().findLast(isTyped)?.images,
   };
   if (directive.kind === 'orchestrate')
@@ -37,6 +38,7 @@ export async function runTeam(
   const run =
     'runId' in directive ? await reopen(turn, directive) : await begin(turn, surroundings, directive.name);
   try {
+    if (directive.kind === 'resume' && !run.record.result) await requireLastingTrust(turn, crew, run);
     return await runWorkflow(surroundings, run);
   } finally {
     run.release();
@@ -86,6 +88,12 @@ async function reopen(
   }
   Object.assign(record, { sessionId: journal.sessionId, model: request.model ?? record.model });
   return run;
+}
+
+/** Trust may have been withdrawn since the run began. */
+async function requireLastingTrust(turn: Turn, crew: Crew, { record }: StoredRun): Promise<void> {
+  const entry = (await new Workflows(turn.project).library.list()).find(({ name }) => name === record.name);
+  await requireTrust(turn, crew, entry ?? { ...record, builtIn: false, problems: [] });
 }
 
 async function requireTrust(

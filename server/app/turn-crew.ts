@@ -114,6 +114,7 @@ export class TurnCrew implements Crew {
       workspace: worktree?.workspace ?? this.workspace,
       changes: worktree ? untracked(worktree) : this.changes,
       isolated: worktree !== undefined,
+      projectRoot: this.workspace.root,
       environment: project.shared.environment,
       approver: this.approver,
       consents: this.#services.consents,
@@ -171,7 +172,10 @@ function skillList(skills: readonly Definition[]): string {
 /** A worktree needs no undo: nothing in it reaches the project before the patch gate. */
 function untracked(worktree: Worktree): ChangeTracker {
   return {
-    write: (changeSet) => applyChangeSet(worktree.workspace, changeSet),
+    async write(changeSet) {
+      await applyChangeSet(worktree.workspace, changeSet);
+      for (const { base } of changeSet.files) worktree.noteEdit(base.path);
+    },
     watch: (work, signal) => unlessAborted(worktree.prepareForCommands(), signal).then(work),
   };
 }

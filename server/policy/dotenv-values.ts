@@ -6,25 +6,38 @@ import { readUserFile } from '../config/user-file.ts';
 const SECRET_NAME = /key|token|secret|passw|pwd|credential|auth/i;
 const URL_WITH_PASSWORD = /:\/\/[^/\s]*:[^/\s]+@/;
 const SHORTEST = 8;
+/** Reaches `apps/api/.env`, without a walk of the whole project after each command. */
+const DEPTH = 2;
 
-/** Hides the secrets of the root's `.env*` files, which an approved command can print. */
+/** Hides the secrets of the project's `.env` files, which an approved command or an MCP tool can print. */
 export function hideDotenvValues(root: string, text: string): string {
-  return secretsIn(root).reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
+  // Longest first, since one secret may hold another.
+  return secretsIn(root)
+    .sort((a, b) => b.length - a.length)
+    .reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
 }
 
 function secretsIn(root: string): string[] {
-  const files = attempt(() => readdirSync(root)).filter(
-    (name) => /^\.env/i.test(name) && !/example|sample|template/i.test(name),
-  );
-  const entries = files.flatMap((name) =>
-    attempt(() => Object.entries(parseEnv(readUserFile(join(root, name)) ?? ''))),
+  const entries = dotenvFiles(root, DEPTH).flatMap((path) =>
+    attempt(() => Object.entries(parseEnv(readUserFile(path) ?? ''))),
   );
   return entries.flatMap(([name, value = '']) =>
     value.length >= SHORTEST && (SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(value)) ? value : [],
   );
 }
 
-/** `.env` is often a folder, a Python environment. */
+function dotenvFiles(folder: string, depth: number): string[] {
+  return attempt(() => readdirSync(folder, { withFileTypes: true })).flatMap((entry) => {
+    const { name } = entry;
+    if (!entry.isDirectory())
+      return /^\.env|\.env$/i.test(name) && !/example|sample|template/i.test(name) ? join(folder, name) : [];
+    return depth > 0 && !['.git', 'node_modules'].includes(name)
+      ? dotenvFiles(join(folder, name), depth - 1)
+      : [];
+  });
+}
+
+/** What cannot be read here, a command could not have printed. */
 function attempt<T>(read: () => T[]): T[] {
   try {
     return read();

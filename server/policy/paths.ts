@@ -34,18 +34,21 @@ const SECRET_PATTERNS = [
 ];
 
 /** Files that can make git, an editor or llma run a program or relax a rule. */
-const PROTECTED_PATTERNS = [
+const PROTECTED_NAMES = [
   '.git',
   '.llma',
+  '.llma/config.json',
   '.llmaignore',
-  '**/.vscode/llm-assistant.json',
-  '**/.vscode/settings.json',
-  '**/.zed/settings.json',
-  '**/.helix/languages.toml',
+  '.vscode/llm-assistant.json',
+  '.vscode/settings.json',
+  '.zed/settings.json',
+  '.helix/languages.toml',
 ];
+/** A link in the place of one of these folders would bring settings of its own. */
+const SETTINGS_FOLDER = /(^|\/)\.(vscode|zed|helix)$/i;
 
 const secrets = ignore().add(SECRET_PATTERNS);
-const protectedFiles = ignore().add(PROTECTED_PATTERNS);
+const protectedFiles = ignore().add(PROTECTED_NAMES.map((name) => `**/${name}`));
 
 /** Which files of a workspace may be read, shown to a model, or written. Tools, context and completion share it. */
 export class PathPolicy {
@@ -105,9 +108,28 @@ export class PathPolicy {
   }
 
   /** Writing here always needs the user in person. */
-  isProtected(path: string): boolean {
+  isProtected(path: string, linked = this.linkedSettings()): boolean {
     const name = isInside(this.root, path) ? this.nameOf(path) : '';
-    return name !== '' && protectedFiles.ignores(name);
+    if (name === '') return false;
+    return (
+      protectedFiles.ignores(name) ||
+      SETTINGS_FOLDER.test(name) ||
+      linked.some((target) => isInside(target, path))
+    );
+  }
+
+  /** Where the root's protected files really are, if they are reached through a link. */
+  linkedSettings(): string[] {
+    return PROTECTED_NAMES.flatMap((name) => {
+      try {
+        const given = join(this.root, name);
+        const real = realPathOf(given);
+        return real !== given && isInside(this.root, real) ? real : [];
+      } catch {
+        // A loop of links leads to no file.
+        return [];
+      }
+    });
   }
 
   /** Relative to the root, with forward slashes. */

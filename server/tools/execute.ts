@@ -1,11 +1,11 @@
 import { mkdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { hideDotenvValues } from '../policy/dotenv-values.ts';
 import { withOwnPrograms } from '../process/own-programs.ts';
 import { type RunResult, runProgram } from '../process/run.ts';
 import type { Sandbox } from '../process/sandbox/index.ts';
 import { sweepingMountPoints } from '../process/sandbox/mount-points.ts';
-import { sandboxSpec, sandboxVariables } from './sandbox-spec.ts';
+import { FROZEN, sandboxSpec, sandboxVariables } from './sandbox-spec.ts';
 import type { Effect, ToolContext } from './tool.ts';
 
 type Executable = Extract<Effect, { program: unknown }>;
@@ -51,7 +51,7 @@ export async function execute(
       signal,
     });
   const result = confinement
-    ? await confined(effect, context, confinement, run)
+    ? await confined(effect, context, confinement, run, signal)
     : await run(effect.program, environment.variables);
   const ok = result.exitCode === 0;
   const end = result.timedOut
@@ -63,7 +63,7 @@ export async function execute(
     confinement && !ok && SOUNDS_CONFINED.test(result.output)
       ? ' It ran in a sandbox, with no network and no access to secret files, able to write only in the workspace.'
       : '';
-  const output = hideDotenvValues(workspace.root, stripVTControlCharacters(result.output)).trimEnd();
+  const output = stripVTControlCharacters(result.output).trimEnd();
   return { ok, text: `${output || '(No output.)'}\n${end}${note}` };
 }
 
@@ -72,13 +72,15 @@ async function confined(
   { workspace, environment: users }: ToolContext,
   confinement: Confinement,
   run: (program: Executable['program'], variables: NodeJS.ProcessEnv) => Promise<RunResult>,
+  signal: AbortSignal,
 ): Promise<RunResult> {
   const environment = withOwnPrograms(users);
   mkdirSync(confinement.home, { recursive: true, mode: 0o700 });
   const home = realpathSync(confinement.home);
-  const spec = await sandboxSpec(workspace.policy, home, environment);
-  spec.readable.push(...confinement.readable);
-  return sweepingMountPoints(spec.frozen, () =>
-    run(confinement.sandbox(program, spec), sandboxVariables(environment, home)),
-  );
+  const frozen = FROZEN.map((name) => join(workspace.root, name));
+  return sweepingMountPoints(workspace.root, frozen, async () => {
+    const spec = await sandboxSpec(workspace.policy, home, environment, signal);
+    spec.readable.push(...confinement.readable);
+    return run(confinement.sandbox(program, spec), sandboxVariables(environment, home));
+  });
 }

@@ -9,6 +9,7 @@ import type { Settings } from '../core/settings/index.ts';
 import { fenced } from '../core/text.ts';
 import type { Consent, Consents } from '../policy/consents.ts';
 import { type Action, type Decision, decide, FILE_WRITING_TOOLS } from '../policy/decide.ts';
+import { hideDotenvValues } from '../policy/dotenv-values.ts';
 import type { Rights } from '../policy/rights.ts';
 import type { Sandbox } from '../process/sandbox/index.ts';
 import { execute } from './execute.ts';
@@ -23,6 +24,8 @@ export interface StepContext extends ToolContext {
   consents: Consents;
   unattended: boolean;
   isolated: boolean;
+  /** For a worktree too, which has no secret files of its own. */
+  projectRoot: string;
   sandboxHome: string;
   /** Folders outside the workspace that the sandbox may read. */
   sandboxReadable: string[];
@@ -129,10 +132,11 @@ async function carryOut(
         ),
       signal,
     );
-    return { status: ok ? 'done' : 'error', text };
+    return { status: ok ? 'done' : 'error', text: hideDotenvValues(context.projectRoot, text) };
   }
   const run = (): Promise<string> => effect.run(signal);
-  return { status: 'done', text: await (effect.kind === 'mcp' ? changes.watch(run, signal) : run()) };
+  if (effect.kind !== 'mcp') return { status: 'done', text: await run() };
+  return { status: 'done', text: hideDotenvValues(context.projectRoot, await changes.watch(run, signal)) };
 }
 
 function actionOf({ tool, effect }: Step): Action {

@@ -37,14 +37,15 @@ const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'];
 const KEPT_VARIABLES =
   /^(PATH|LANG|LANGUAGE|LC_\w+|TZ|USER|LOGNAME|VIRTUAL_ENV|CONDA_PREFIX|JAVA_HOME|GOROOT|PYENV_\w+|RUSTUP_\w+)$/;
 /** Frozen even where they do not exist yet. */
-const FROZEN = ['.git', '.llma', '.vscode'];
-const FROZEN_IF_PRESENT = ['.llmaignore', '.zed', '.helix'];
+export const FROZEN = ['.git', '.llma', '.vscode', '.zed', '.helix'];
+const FROZEN_IF_PRESENT = ['.llmaignore'];
 
 /** The sandbox of one workspace. `sessionHome` is the session's own folder, which lasts between calls. */
 export async function sandboxSpec(
   paths: PathPolicy,
   sessionHome: string,
   environment: Environment,
+  signal: AbortSignal,
 ): Promise<SandboxSpec> {
   const { root } = paths;
   const { home, configDir, dataDir, variables } = environment;
@@ -63,12 +64,13 @@ export async function sandboxSpec(
     ...programFolders(variables),
     ...TOOLCHAINS.map((name) => join(home, name)),
   ]).filter((path) => isHidden(path) && !exposesHidden(path));
-  const found = await findSecrets(paths, hiddenFolders);
+  const found = await findSecrets(paths, hiddenFolders, signal);
   const frozen = [
     ...FROZEN.map((name) => join(root, name)).filter((path) => !existsSync(path)),
     ...realPaths([...FROZEN, ...FROZEN_IF_PRESENT].map((name) => join(root, name))).filter((path) =>
       isInside(root, path),
     ),
+    ...realPaths(paths.linkedSettings()),
     ...found.repositories,
   ];
   const secrets = realPaths([...found.secrets, ...PRIVATE_FILES])
@@ -103,11 +105,13 @@ export function sandboxVariables({ variables, home }: Environment, sessionHome: 
 async function findSecrets(
   paths: PathPolicy,
   hiddenFolders: string[],
+  signal: AbortSignal,
 ): Promise<{ secrets: string[]; repositories: string[] }> {
   const isSecret = paths.secretTest();
   const found = { secrets: [] as string[], repositories: [] as string[] };
   const pending = [paths.root];
   for (let folder = pending.pop(); folder; folder = pending.pop()) {
+    signal.throwIfAborted();
     for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
       const path = join(folder, entry.name);
       const isFolder = entry.isDirectory();

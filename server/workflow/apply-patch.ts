@@ -1,5 +1,6 @@
+import { readdirSync } from 'node:fs';
 import { chmod } from 'node:fs/promises';
-import { dirname, sep } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import type { Crew } from '../agent/crew.ts';
 import { textOf } from '../agent/undo.ts';
 import { changeToText, type FileChange } from '../core/change-set.ts';
@@ -30,6 +31,7 @@ export async function applyPatch(
     const disk = readFileState(path);
     const givesWay =
       !before && disk === undefined && patch.some((other) => other.path.startsWith(path + sep));
+    if (givesWay) requireEmptied(workspace, path, patch);
     if (!givesWay && !sameToGit(await currentState(workspace, path), before))
       stale.push(workspace.policy.nameOf(path));
     const text = buffer && disk && disk.mode !== 'link' ? textOf(after, 'command') : undefined;
@@ -53,6 +55,17 @@ export async function applyPatch(
   });
   changes.record(onDisk);
   return inEditor.map(({ base }) => base.name);
+}
+
+/** A folder can give way to a file only if the patch takes away all that it holds, which leaves out ignored files. */
+function requireEmptied({ policy }: Workspace, folder: string, patch: readonly DiskChange[]): void {
+  const left = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .map((name) => join(folder, name))
+    .find((entry) => !patch.some(({ path }) => path === entry || path.startsWith(entry + sep)));
+  if (left)
+    throw new UserError(
+      `The patch replaces the folder ${policy.nameOf(folder)}, which still holds ${policy.nameOf(left)}, so nothing was applied.`,
+    );
 }
 
 async function writeAll(

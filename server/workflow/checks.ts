@@ -38,7 +38,10 @@ export async function runCheck(context: RunContext, node: WorkflowNode, input: s
       if (finding.result.status === 'failed') break;
     }
   }
-  const { result } = finding;
+  const isReviewed = graph.ofKind('reviewer').some((last) => last === node || graph.follows(last, node));
+  const warning = `## Not reviewed\n\nNo reviewer has seen what "${agent?.id}" changed after "${node.id}" failed.`;
+  const result =
+    finding.result.commit === input || isReviewed ? finding.result : { ...finding.result, warning };
   const isExpected =
     node.allowFailure || graph.nodes.some(({ when }) => when?.node === node.id && when.is === 'failed');
   if (result.status !== 'failed' || finding.node.kind === 'reviewer' || (finding.node === node && isExpected))

@@ -54,7 +54,10 @@ export async function patchGate(
   }
   await repository.writePatch('all.changes', base, commit);
   await run.update({ result: commit });
-  const guarded = files.map(({ name }) => name).filter((name) => policy.isProtected(join(policy.root, name)));
+  const linked = policy.linkedSettings();
+  const guarded = files
+    .map(({ name }) => name)
+    .filter((name) => policy.isProtected(join(policy.root, name), linked));
   const caution =
     guarded.length > 0 &&
     `**This patch changes ${guarded.join(', ')}, which controls your editor or llma itself.**`;
@@ -113,7 +116,7 @@ function findings(context: RunContext): string {
     .map(({ node, status }) => `- ${titleOf(node)}: ${status}`);
   const reviews = results.filter(({ node }) => node.kind === 'reviewer');
   return [
-    ...results.flatMap(({ warning }) => warning ?? []),
+    ...new Set(context.run.record.steps.flatMap(([, { warning }]) => warning ?? [])),
     ...reviews.map(
       ({ node, status, output }) =>
         `## Review${reviews.length > 1 ? `: ${titleOf(node)}` : ''}\n\n**Verdict: ${VERDICTS[status]}**\n\n${output}`,

@@ -59,6 +59,7 @@ async function tryJob(context: RunContext, job: ModelJob, performer: Performer):
   const { worker, saved } = jobOf(context, node, key);
   const writes = node.kind === 'agent';
   let commit = job.commit;
+  let leftOut: string[] = [];
   const outcome = await trackWorker(crew.journal, worker, signal, async (journal) => {
     const resumes = saved.begun === job.commit && worktrees.has(key);
     if (!resumes) await worktrees.create(key, job.commit);
@@ -76,7 +77,7 @@ async function tryJob(context: RunContext, job: ModelJob, performer: Performer):
     const answer = await withinTimeLimit(context, node, (limited) =>
       work({ ...context, signal: limited }, node, performer, journal, worktrees.open(key)),
     );
-    commit = await worktrees.capture(key, job.commit);
+    ({ commit, leftOut } = await worktrees.capture(key, job.commit));
     await repository.writePatch(key, job.commit, commit);
     const changed = (await repository.statistics(job.commit, commit)).map(({ name }) => name);
     const forbidden = changed.filter((name) => !writes || node.writes?.includes(name) === false);
@@ -90,7 +91,11 @@ async function tryJob(context: RunContext, job: ModelJob, performer: Performer):
     saved.begun = undefined;
     await worktrees.remove(key);
   }
-  return { status: 'passed', output: crew.redact(outcome.text), commit };
+  const warning =
+    leftOut.length > 0
+      ? `## Left out of the patch\n\n"${node.id}" wrote ${leftOut.join(', ')}. A patch holds no secret file, and replaces no ignored one.`
+      : undefined;
+  return { status: 'passed', output: crew.redact(outcome.text), commit, warning };
 }
 
 function work(
@@ -107,7 +112,7 @@ function work(
     ? { instructions: instructionsFor(PLANNER_ROLE), limits: [] }
     : briefFor(role, crew.roles);
   const access = node.kind === 'agent' ? 'all' : 'read';
-  const limits = [...brief.limits, { access, writable: node.writes } as const];
+  const limits = [...(context.limits ?? []), ...brief.limits, { access, writable: node.writes } as const];
   if (runner !== 'builtin') return runCli(context, { runner, model, journal, worktree, ...brief, limits });
   const chosen = model ?? run.record.model ?? settings.agent.model;
   return crew.run(journal, { ...brief, limits, model: chosen, worktree }, signal);

@@ -62,6 +62,16 @@ export async function travellingFiles(git: GitOptions, policy: PathPolicy): Prom
   );
 }
 
+/** Those of `names` that are plain files in `folder` and not among `listed`. */
+export function unlistedFiles(folder: string, names: readonly string[], listed: readonly string[]): string[] {
+  const known = new Set(listed);
+  return [...new Set(names)].filter((name) => {
+    const path = join(folder, name);
+    const isPlainName = name.split('/').every((part) => !['', '.', '..', '.git'].includes(part));
+    return !known.has(name) && isPlainName && statsOf(path)?.isFile() && isLinkFree(path);
+  });
+}
+
 /** Ignored folders with one of these names, such as `node_modules`. */
 export async function ignoredFolders(git: GitOptions, names: readonly string[]): Promise<string[]> {
   const ignored = await gitNames(

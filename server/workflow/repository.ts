@@ -9,7 +9,14 @@ import { type FileState, readFileState } from '../workspace/file-state.ts';
 import { type GitOptions, NOWHERE, runGit } from '../workspace/git.ts';
 import { unsavedAmong } from '../workspace/search.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { currentState, gitNames, ignoredFolders, isUnderGit, travellingFiles } from './project-files.ts';
+import {
+  currentState,
+  gitNames,
+  ignoredFolders,
+  isUnderGit,
+  travellingFiles,
+  unlistedFiles,
+} from './project-files.ts';
 
 const TIMEOUT_MS = 20 * 60_000;
 /** Outranks every `.gitattributes`: files go in and come out byte for byte, and no filter or driver runs. */
@@ -43,8 +50,11 @@ export class RunRepository {
     this.gitDir = join(folder, 'repository.git');
   }
 
-  /** Commits the project as the user sees it now, and finds the ignored folders named in `wanted`. */
-  async snapshot(wanted: readonly string[]): Promise<{ base: string; ignored: string[] }> {
+  /** Commits the project as the user sees it now, with `outputs` even if ignored, and finds the ignored folders named in `wanted`. */
+  async snapshot(
+    wanted: readonly string[],
+    outputs: readonly string[],
+  ): Promise<{ base: string; ignored: string[] }> {
     const { root, policy, editor } = this.project;
     const users: GitOptions = {
       cwd: root,
@@ -57,6 +67,7 @@ export class RunRepository {
     await this.#initialise();
     const listing = underGit ? users : own;
     const files = await travellingFiles(listing, policy);
+    files.push(...unlistedFiles(root, outputs, files).filter((name) => policy.allows(name)));
     const ignored = await ignoredFolders(listing, wanted);
     await this.#exclude(ignored, underGit ? users : undefined);
     await this.#index(files, own);
@@ -73,16 +84,28 @@ export class RunRepository {
     return { base: await this.#commit(own, 'The project, as the run found it'), ignored };
   }
 
-  /** Commits what `workTree` holds, or gives `parent` if that is the same. */
-  async capture(workTree: string, name: string, parent: string): Promise<string> {
+  /**
+   * Commits what `workTree` holds, or gives `parent` if that is the same. Ignored files count if they were `edited`,
+   * but not a secret one, nor one that would replace a file of the user's that the agent never saw.
+   */
+  async capture(
+    workTree: string,
+    name: string,
+    parent: string,
+    edited: readonly string[],
+  ): Promise<{ commit: string; leftOut: string[] }> {
+    const { root, policy } = this.project;
     const git = this.options({ workTree, index: `worktree-${name}` });
     await runGit(['read-tree', '--reset', parent], git);
-    const files = await travellingFiles(git, this.project.policy);
+    const files = await travellingFiles(git, policy);
+    const leftOut: string[] = [];
+    for (const file of unlistedFiles(workTree, edited, files))
+      (policy.allows(file) && !existsSync(join(root, file)) ? files : leftOut).push(file);
     const present = new Set(files);
     const gone = (await gitNames(['ls-files', '-z'], git)).filter((file) => !present.has(file));
     await runGit(['update-index', '--force-remove', '-z', '--stdin'], { ...git, input: nulSeparated(gone) });
     await this.#index(files, git);
-    return this.#commit(git, name, parent);
+    return { commit: await this.#commit(git, name, parent), leftOut };
   }
 
   async statistics(from: string, to: string): Promise<FileStatistic[]> {

@@ -1,4 +1,4 @@
-import { type Crew, newWorkerId, type Worker } from '../agent/crew.ts';
+import { type Brief, type Crew, newWorkerId, type Worker } from '../agent/crew.ts';
 import type { Environment } from '../config/environment.ts';
 import type { EventOf } from '../core/events/index.ts';
 import type { Settings } from '../core/settings/index.ts';
@@ -14,6 +14,8 @@ export interface Surroundings {
   settings: Settings;
   environment: Environment;
   signal: AbortSignal;
+  /** Of a skill that the message invoked. */
+  limits?: Brief['limits'];
   /** Attached to the turn's message. */
   images?: EventOf<'user'>['images'];
 }

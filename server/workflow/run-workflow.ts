@@ -77,7 +77,8 @@ async function announce(start: Start): Promise<void> {
 async function prepare(start: Start): Promise<RunContext> {
   const { run, crew, settings, environment, signal } = start;
   const repository = new RunRepository(run.folder, crew.workspace, environment, signal);
-  const snapshot = run.record.snapshot ?? (await repository.snapshot(settings.workflow.copyIgnored));
+  const outputs = start.graph.nodes.flatMap(({ writes = [] }) => writes);
+  const snapshot = run.record.snapshot ?? (await repository.snapshot(settings.workflow.copyIgnored, outputs));
   await run.update({ snapshot });
   const worktrees = new Worktrees(repository, crew.workspace.policy, snapshot.ignored, environment);
   return { ...start, repository, worktrees, base: snapshot.base };

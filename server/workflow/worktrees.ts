@@ -1,18 +1,21 @@
-import { constants, existsSync } from 'node:fs';
+import { appendFileSync, constants, existsSync, lstatSync, readFileSync } from 'node:fs';
 import { cp, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import type { Worktree } from '../agent/crew.ts';
 import type { Environment } from '../config/environment.ts';
 import { lazy, Serial } from '../core/async.ts';
 import { UserError } from '../core/errors.ts';
 import { NO_EDITOR } from '../core/host.ts';
 import { PathPolicy } from '../policy/paths.ts';
-import { isLinkFree } from '../policy/real-path.ts';
+import { isInside, isLinkFree } from '../policy/real-path.ts';
 import { runGit, tryGit } from '../workspace/git.ts';
 import { removeFolder } from '../workspace/remove-folder.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { gitNames } from './project-files.ts';
 import type { RunRepository } from './repository.ts';
+
+/** They need their certificates, and their folders that a rule such as `dist/` happens to match. */
+const INSTALLED_PACKAGES = ['node_modules', 'site-packages'];
 
 /** The worktrees of one run, by name. */
 export class Worktrees {
@@ -46,19 +49,27 @@ export class Worktrees {
 
   open(name: string): Worktree {
     const path = this.pathOf(name);
+    const policy = new PathPolicy(path, this.environment);
     return {
-      workspace: new Workspace(new PathPolicy(path, this.environment), NO_EDITOR),
+      workspace: new Workspace(policy, NO_EDITOR),
       gitDir: this.repository.gitDir,
       prepareForCommands: lazy(() => this.#copyIgnored(path)),
+      noteEdit: (given) => {
+        const file = resolve(path, given);
+        if (isInside(path, file)) appendFileSync(this.#editList(name), `${policy.nameOf(file)}\0`);
+      },
     };
   }
 
-  capture(name: string, parent: string): Promise<string> {
-    return this.repository.capture(this.pathOf(name), name, parent);
+  capture(name: string, parent: string): ReturnType<RunRepository['capture']> {
+    const list = this.#editList(name);
+    const edited = existsSync(list) ? readFileSync(list, 'utf8').split('\0') : [];
+    return this.repository.capture(this.pathOf(name), name, parent, edited);
   }
 
-  remove(name: string): Promise<void> {
-    return removeFolder(this.pathOf(name));
+  async remove(name: string): Promise<void> {
+    await removeFolder(this.pathOf(name));
+    await rm(this.#editList(name), { force: true });
   }
 
   /** Merges in the given order. A conflict stays in a worktree, and the next call takes up what the user made of it. */
@@ -89,17 +100,29 @@ export class Worktrees {
     return merged;
   }
 
+  /** On disk, since an interrupted agent keeps its edits. */
+  #editList(name: string): string {
+    return join(this.repository.gitDir, `${name}.edited`);
+  }
+
   /** Copies, since an install through a link would change the project. A file system that can clone does so. */
   async #copyIgnored(worktree: string): Promise<void> {
-    const isSecret = this.project.secretTest();
+    const isSecretFile = this.project.secretTest();
+    const isSecret = (path: string): boolean =>
+      isSecretFile(path) || (lstatSync(path).isDirectory() && this.project.isSecretFolder(path));
+    const isInstalled = (path: string): boolean =>
+      relative(this.project.root, path)
+        .split(sep)
+        .some((part) => INSTALLED_PACKAGES.includes(part));
     for (const name of this.ignored) {
       const [from, to] = [join(this.project.root, name), join(worktree, name)];
       const hasPlace = existsSync(dirname(to)) && isLinkFree(dirname(to)) && !existsSync(to);
-      if (!hasPlace || !existsSync(from) || isSecret(from) || this.project.isSecretFolder(from)) continue;
+      if (!hasPlace || !existsSync(from) || isSecret(from)) continue;
       const part = `${worktree}.part`;
       await rm(part, { recursive: true, force: true });
       await cp(from, part, {
         recursive: true,
+        filter: (path) => isInstalled(path) || !isSecret(path),
         verbatimSymlinks: true,
         preserveTimestamps: true,
         mode: constants.COPYFILE_FICLONE,

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import picomatch from 'picomatch';
 import type { Environment } from '../config/environment.ts';
@@ -121,6 +121,10 @@ function scopeOf(workspace: Workspace, { folder = '.' }: Scope): { target: strin
   const real = workspace.policy.resolve(folder);
   const buffers = workspace.editor.buffers().filter(({ path }) => isAbsolute(path) && isInside(real, path));
   if (!existsSync(real) && buffers.length === 0) throw new UserError(`${folder} does not exist.`);
+  // ripgrep would wait on a named pipe.
+  const stats = existsSync(real) ? statSync(real) : undefined;
+  if (stats && !stats.isFile() && !stats.isDirectory())
+    throw new UserError(`${folder} is not a regular file or a folder.`);
   return { target: `./${workspace.policy.nameOf(real)}`, buffers };
 }
 

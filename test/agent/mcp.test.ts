@@ -42,6 +42,9 @@ test('the official filesystem server: consent is per tool, and its writes can be
   );
   await editor.request('llma/session/undo', { sessionId: turn.sessionId });
   assert.is(scratch.read('a.txt'), 'hello');
+  scratch.write('.env', 'API_KEY=hunter2-and-more');
+  const secret = await continueWith(started, [call('mcp_fs_read_text_file', { path: scratch.path('.env') })]);
+  assert.equal(secret.texts, ['API_KEY=[secret]']);
 });
 
 test('the official everything server over stdio: text, images, and only the variables it was given', async () => {

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, symlinkSync } from 'node:fs';
 import fc from 'fast-check';
 import * as assert from 'uvu/assert';
 import { consentsFor, isPreapproved } from '../../server/policy/commands.ts';
@@ -233,4 +233,20 @@ test('only "llma trust" grants trust on the command line', async () => {
   assert.is((await scratch.llma(['trust'], 'y\n')).code, 0);
   await scratch.llma(['agent', 'Go']);
   assert.ok(scratch.exists('started'));
+});
+
+test('settings behind a link need the user too, by either name', async () => {
+  const started = await startEditor({
+    files: { 'editor/settings.json': '{}', 'shared.json': '{}', '.llma/main.md': '' },
+    settings: { 'agent.requireConfirmation': false },
+  });
+  symlinkSync('editor', started.scratch.path('.vscode'));
+  symlinkSync('../shared.json', started.scratch.path('.llma/config.json'));
+  started.editor.decide('deny');
+  const paths = ['.vscode/settings.json', 'editor/settings.json', '.llma/config.json', 'editor/notes.md'];
+  const { results } = await continueWith(started, paths.map(write));
+  assert.equal(
+    results.map(({ status }) => status),
+    ['denied', 'denied', 'denied', 'done'],
+  );
 });

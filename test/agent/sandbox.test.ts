@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { findSandbox } from '../../server/process/sandbox/index.ts';
@@ -118,4 +118,30 @@ if (hasSandbox)
     await until('the command', () => scratch.exists('begun'));
     editor.server.child.kill('SIGKILL');
     await until('the mount points to go', () => readdirSync(scratch.root).join() === 'begun');
+  });
+
+if (hasSandbox)
+  test("one sandbox's end does not lift another's freeze", async () => {
+    const waiting = (name: string, then = ':') =>
+      call('run_terminal', { command: `touch ${name}; while [ -e ${name} ]; do sleep 0.02; done; ${then}` });
+    const folders = ['.git', '.llma', '.vscode', '.zed', '.helix'];
+    const { editor, scratch, model } = await startEditor({
+      settings: { agent: { requireConfirmation: false } },
+      replies: [waiting('first'), waiting('second', `for f in ${folders.join(' ')}; do mkdir -p $f/x; done`)],
+    });
+    model.fallback = 'Done.';
+    const turns = [];
+    for (const name of ['first', 'second']) {
+      turns.push({ name, ended: editor.send('Do it', { mode: 'agent' }) });
+      await until('the command', () => scratch.exists(name));
+    }
+    for (const { name, ended } of turns) {
+      rmSync(scratch.path(name));
+      await ended;
+    }
+    assert.equal(
+      folders.filter((folder) => scratch.exists(`${folder}/x`)),
+      [],
+    );
+    await until('the mount points to go', () => readdirSync(scratch.root).length === 0);
   });

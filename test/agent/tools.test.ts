@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
@@ -275,4 +276,30 @@ test('a stop during an approval cancels the question and writes nothing', async 
   };
   assert.is((await editor.send('Go', { mode: 'agent', sessionId })).status, 'cancelled');
   assert.not(scratch.exists('a'));
+});
+
+test('a call that takes long to write is announced meanwhile', async () => {
+  const { editor, model } = await startEditor();
+  model.reply({
+    raw(response) {
+      const part = { index: 0, function: { name: 'write_file', arguments: 'x' } };
+      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      const event = `data: ${JSON.stringify({ choices: [{ delta: { tool_calls: [part] } }] })}\n\n`;
+      const drip = setInterval(() => response.write(event), 100);
+      response.on('close', () => clearInterval(drip));
+    },
+  });
+  void editor.send('Do it', { mode: 'agent' }).catch(() => undefined);
+  await until(
+    'the notice',
+    () => editor.events.some(({ text }) => /writing its next step: \d+/.test(text)),
+    15_000,
+  );
+});
+
+test('a named pipe is refused, not waited for', async () => {
+  const started = await startEditor();
+  execFileSync('mkfifo', [started.scratch.path('pipe')]);
+  const { texts } = await continueWith(started, [call('search_files', { pattern: 'x', path: 'pipe' })]);
+  assert.match(texts[0], 'not a regular file');
 });

@@ -271,3 +271,36 @@ test('a verdict is a line of its own, and the last one counts', () => {
   };
   for (const [review, verdict] of Object.entries(cases)) assert.equal(verdictIn(review), verdict, review);
 });
+
+test("a skill's tools bind a workflow's agents too", async () => {
+  const { scratch, model } = await project({
+    files: { '.llma/skills/look.md': '---\ntools: [read_file]\n---\nOnly look.' },
+  });
+  await scratch.llma(['run', '--yes', '--task', '/look around']);
+  assert.deepEqual(toolNames(model.requests.find((request) => speakerOf(request) === 'code')!), [
+    'read_file',
+  ]);
+});
+
+test('a run does not go on once trust is withdrawn, and a repair that no reviewer saw is named', async () => {
+  const [plan, ok, code, review, apply] = around([{ id: 'code' }]);
+  const tests = {
+    id: 'tests',
+    kind: 'command',
+    needs: ['review'],
+    command: 'test -e b.txt',
+    onFailure: { backTo: 'code' },
+  };
+  const { scratch, run, trust, asked } = await project({
+    nodes: [plan, ok, code, review, tests, { ...apply, needs: ['tests'] }],
+    settings: { 'apply.allowedCommands': ['test'] },
+    cast: { code: ['Nothing to do.', write('b.txt', '')] },
+  });
+  await trust();
+  await run('n\n');
+  await scratch.llma(['trust', '--revoke']);
+  assert.match((await scratch.llma(['runs', 'resume', '--yes'])).stderr, /needs your trust/);
+  assert.deepEqual(asked('code'), []);
+  await trust();
+  assert.match((await scratch.llma(['runs', 'resume', '--yes'])).stderr, /Not reviewed[^]*Verdict: approved/);
+});

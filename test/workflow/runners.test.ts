@@ -211,3 +211,23 @@ test("on Windows, npm's .cmd files start through cmd.exe with their arguments es
     ['C:\\Windows\\System32\\cmd.exe', '"C:\\My^ Tools\\x.cmd ^^^"a^^^&\\^^^"b\\^^^"^^^""'],
   );
 });
+
+test('what a CLI writes is not dropped in silence for being ignored or secret', async () => {
+  const { scratch, run } = await withClis(
+    { files: { '.gitignore': '*.gen\n' } },
+    { runners: { coder: 'codex' } },
+  );
+  const changes = [{ path: 'a.gen' }, { path: '.env.example' }];
+  standIn(scratch, 'codex', {
+    shell: 'touch a.gen built.gen .env.example',
+    events: [
+      { type: 'item.completed', item: { id: '0', type: 'file_change', changes } },
+      ...SAYS.codex('Done'),
+    ],
+  });
+  assert.match((await run('', '--yes')).stderr, /"code" wrote \.env\.example\./);
+  assert.deepEqual(
+    ['a.gen', 'built.gen', '.env.example'].map((name) => scratch.exists(name)),
+    [true, false, false],
+  );
+});

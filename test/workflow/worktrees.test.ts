@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { FakeEditor } from '../support/fake-editor.ts';
 import { call, gate } from '../support/model-server.ts';
 import { test } from '../support/test.ts';
-import { around, project, shell, treeOf, write } from './team.ts';
+import { around, type Cast, project, shell, treeOf, write } from './team.ts';
 
 test('nothing reaches the project before the patch gate, and its git folder never changes', async () => {
   const { scratch, git, run, asked, kept } = await project({
@@ -269,13 +269,61 @@ test('unsaved typing goes into the base, and an open file is changed in its buff
 
 test("--yes does not pass a patch that changes llma's own files, and no secret file is in a patch", async () => {
   const { scratch, run, kept } = await project({
-    cast: { code: [shell('mkdir .zed; echo {} > .zed/settings.json; echo K=v > .env')] },
+    cast: { code: [shell('mkdir -p web/.zed; echo {} > web/.zed/settings.json; echo K=v > .env')] },
   });
   const { code, stderr } = await run('', '--yes');
-  assert.deepEqual([code, scratch.exists('.zed')], [1, false]);
-  assert.match(stderr, /This patch changes \.zed\/settings\.json/);
+  assert.deepEqual([code, scratch.exists('web')], [1, false]);
+  assert.match(stderr, /This patch changes web\/\.zed\/settings\.json/);
   assert.doesNotMatch(
     readFileSync(join((await kept())[0].path, 'patches/all.changes.patch'), 'utf8'),
     /\.env/,
   );
+});
+
+test('an ignored file that an agent writes is in the patch, or is named as left out', async () => {
+  const { scratch, run } = await project({
+    files: { '.gitignore': 'out/\n', 'out/old.txt': 'mine\n', 'out/named.txt': 'first\n' },
+    nodes: around([{ id: 'code' }, { id: 'docs', writes: ['out/named.txt'] }]),
+    cast: {
+      code: [write('out/new.txt', 'new\n'), write('out/old.txt', 'theirs\n'), shell('touch out/built.txt')],
+      docs: [write('out/named.txt', 'second\n')],
+    },
+  });
+  const { code, stderr } = await run('y\ny\ny\n');
+  assert.deepEqual(
+    [code, ...['new', 'old', 'named'].map((name) => scratch.read(`out/${name}.txt`))],
+    [0, 'new\n', 'mine\n', 'second\n'],
+  );
+  assert.equal(scratch.exists('out/built.txt'), false);
+  assert.match(stderr, /Left out of the patch\n\n.*out\/old\.txt/);
+});
+
+test("a worktree's commands neither get nor print the project's secrets", async () => {
+  const cast: Cast = {};
+  const { scratch, model, run, asked } = await project({
+    files: {
+      '.gitignore': 'vendor/\n',
+      '.llmaignore': 'vendor/private/\n',
+      '.env': 'API_KEY=hunter2-root\n',
+      'apps/api/prod.env': 'TOKEN=hunter2-deep\n',
+      'vendor/open.txt': 'a-dependency\n',
+      'vendor/lib/.env': 'hunter2-vendor\n',
+      'vendor/private/a': 'hunter2-private\n',
+    },
+    cast,
+  });
+  cast.code = [shell(`grep -rh . vendor; cd '${scratch.root}'; cat .env apps/api/prod.env`)];
+  await run('y\ny\n');
+  assert.match(asked('code')[1], /a-dependency\\nAPI_KEY=\[secret\]\\nTOKEN=\[secret\]/);
+  assert.doesNotMatch(model.sent, /hunter2/);
+});
+
+test('a folder with ignored files in it does not give way to a file', async () => {
+  const { scratch, run } = await project({
+    files: { '.gitignore': '*.log\n', 'd/keep.log': 'mine', 'd/x': '' },
+    cast: { code: [shell('rm -r d; touch d')] },
+  });
+  const before = treeOf(scratch.root);
+  assert.match((await run('y\ny\ny\n')).stderr, /still holds d\/keep\.log, so nothing was applied/);
+  assert.deepEqual(treeOf(scratch.root), before);
 });

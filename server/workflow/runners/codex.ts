@@ -55,9 +55,7 @@ function readItem(item: unknown, isComplete: boolean, output: RunnerOutput): voi
   if (isComplete && type === 'reasoning') output.reasoning(`${textAt(item, 'text')}\n`);
   const name = STEP_NAMES[type];
   if (!name) return;
-  const path = listAt(item, 'changes')
-    .map((change) => textAt(change, 'path'))
-    .join(', ');
+  const path = listAt(item, 'changes').map((change) => textAt(change, 'path'));
   output.stepBegan(id, name, {
     path,
     command: textAt(item, 'command'),

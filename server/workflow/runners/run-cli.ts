@@ -47,7 +47,7 @@ export async function runCli(surroundings: Surroundings, job: CliJob): Promise<A
     model,
     prompt: await promptFor(surroundings, job),
   });
-  const transcript = new Transcript(journal, root);
+  const transcript = new Transcript(journal, worktree);
   const lines = lineReader((line) => runner.read(tryParseJson(line), transcript));
   const { exitCode, stderr } = await without(root, runner.projectSettings, () =>
     runProgram(

@@ -1,4 +1,5 @@
 import { sep } from 'node:path';
+import type { Worktree } from '../../agent/crew.ts';
 import { clip } from '../../core/clipped-text.ts';
 import type { Journal } from '../../core/events/index.ts';
 import { isRecord } from '../../core/json.ts';
@@ -8,6 +9,7 @@ import { totalUsage, type Usage } from '../../core/usage.ts';
 import type { RunnerOutput } from './runner.ts';
 
 const SUBJECT = /path|command|pattern|query|url|file/i;
+const EDITING_STEP = /write|edit|replace|patch/i;
 
 /** Turns a CLI's events into the session's, as they come. */
 export class Transcript implements RunnerOutput {
@@ -18,7 +20,7 @@ export class Transcript implements RunnerOutput {
 
   constructor(
     private readonly journal: Journal,
-    private readonly root: string,
+    private readonly worktree: Worktree,
   ) {}
 
   text(text: string): void {
@@ -35,10 +37,15 @@ export class Transcript implements RunnerOutput {
     if (this.#open.has(callId)) return;
     this.#open.set(callId, name);
     this.#sinceLastStep = '';
-    const subject = Object.entries(isRecord(input) ? input : {}).find(
-      ([key, value]) => SUBJECT.test(key) && typeof value === 'string' && value,
-    );
-    const title = `${name} ${(subject?.[1] as string | undefined) ?? ''}`.replaceAll(this.root + sep, '');
+    const subjects = Object.entries(isRecord(input) ? input : {})
+      .flatMap(([key, value]): unknown[] => (SUBJECT.test(key) ? [value].flat() : []))
+      .filter((value): value is string => typeof value === 'string' && value !== '');
+    if (EDITING_STEP.test(name)) for (const path of subjects) this.worktree.noteEdit(path);
+    const title =
+      `${name} ${(EDITING_STEP.test(name) ? subjects : subjects.slice(0, 1)).join(', ')}`.replaceAll(
+        this.worktree.workspace.root + sep,
+        '',
+      );
     this.journal.record({ type: 'tool-start', callId, name, title: oneLine(title, 100) });
   }
 
