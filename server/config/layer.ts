@@ -54,7 +54,7 @@ export function readLayerFile(path: string, aliases: Record<string, string> = {}
 }
 
 /** Lines copied from VS Code's settings come without the braces around them. */
-function withBraces(text: string): string {
+export function withBraces(text: string): string {
   const scanner = createScanner(text, true);
   scanner.scan();
   return text[scanner.getTokenOffset()] === '"' ? `{${text}\n}` : text;

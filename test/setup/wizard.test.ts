@@ -156,3 +156,41 @@ test('an editor with no model offers one, and downloads only after a yes', async
   }
   assert.doesNotMatch(await titles(), /Set ?up/);
 });
+
+test('a provider of the same name at another address keeps its address, key and headers', async () => {
+  const { machine, model, config, provider } = await machineAndProvider();
+  const mine = {
+    baseUrl: `${model.url}/gateway`,
+    apiKey: 'sk-mine-0123456789',
+    headers: { 'x-token': 'mine' },
+  };
+  // Without its braces, as when it is pasted.
+  machine.configure(`"llmAssistant.providers": ${JSON.stringify({ [provider]: mine })}`);
+  const { code, stderr } = await machine.llma(['setup', '--provider', model.url], `${KEY}\n`);
+  assert.equal(code, 0, stderr);
+  const providers = JSON.parse(config())['llmAssistant.providers'];
+  assert.deepEqual([providers[provider], providers[`${provider}-2`].baseUrl], [mine, model.url]);
+});
+
+test('--remove brings back the key setting that was replaced, and leaves a changed provider whole', async () => {
+  const { machine, model, config, provider } = await machineAndProvider();
+  const team = { baseUrl: model.url, apiKey: '${GONE}', models: ['scripted'] };
+  machine.configure({ providers: { team } });
+  await machine.llma(['setup'], `${KEY}\n`);
+  await machine.llma(['setup', '--provider', model.url], `${KEY}\n`);
+  const changed = JSON.parse(config());
+  changed.providers[provider].supportsVision = true;
+  machine.configure(changed);
+  await machine.llma(['setup', '--remove', '--yes']);
+  assert.deepEqual(JSON.parse(config()), {
+    providers: { team, [provider]: { baseUrl: model.url, supportsVision: true } },
+  });
+});
+
+test('a server that answers with no key does not cost its provider the key that it has', async () => {
+  const { machine, model, config, provider } = await machineAndProvider();
+  model.fallback = 'OK';
+  machine.configure({ providers: { [provider]: { baseUrl: `${model.url}/`, apiKey: KEY } } });
+  assert.equal((await machine.llma(['setup', '--provider', model.url])).code, 0);
+  assert.equal(JSON.parse(config()).providers[provider].apiKey, KEY);
+});

@@ -73,9 +73,13 @@ export async function* checkModels(patient: Patient): AsyncGenerator<Check> {
 /** As `PROVIDER/MODEL`, the default first. With no model after the slash, the provider's first is meant. */
 function namesIn(settings: Settings): string[] {
   const { agent, autocomplete, chat: chatSettings, providers } = settings;
-  const named = [undefined, agent.model, autocomplete.model, chatSettings.summaryModel].map((name) =>
-    nameOf(settings, name),
-  );
+  const named = [
+    undefined,
+    agent.model,
+    autocomplete.model,
+    autocomplete.nextEditModel,
+    chatSettings.summaryModel,
+  ].map((name) => nameOf(settings, name));
   const others = Object.keys(providers)
     .filter((provider) => !named.some((name) => name.startsWith(`${provider}/`)))
     .map((provider) =>

@@ -6,7 +6,7 @@ import { StoredFile } from '../../config/stored-file.ts';
 const additions = z.object({
   /** Each key that the wizard put into the user's settings file, as a JSON path, with the value that it had before. */
   settings: z.array(
-    z.object({ path: z.array(z.string()), value: z.unknown(), before: z.unknown().optional() }),
+    z.object({ path: z.array(z.string()), value: z.unknown().optional(), before: z.unknown().optional() }),
   ),
   mcpServers: z.array(z.string()),
   /** The providers whose keys it stored. */

@@ -1,6 +1,7 @@
 import { messageOf, UserError } from '../../core/errors.ts';
+import type { Settings } from '../../core/settings/index.ts';
 import { ModelError } from '../../model/model-error.ts';
-import { normalizeBaseUrl } from '../../model/target.ts';
+import { normalizeBaseUrl, withoutEndpoint } from '../../model/target.ts';
 import { modelsOfCandidate, PROVIDER_PRESETS, testCandidate } from '../provider-trial.ts';
 import { noteAdditions } from './additions.ts';
 import { storeKey } from './key-store.ts';
@@ -15,6 +16,7 @@ interface Candidate {
 }
 
 const TRIES = 3;
+const NAMES_VARIABLE = /^\$\{(env:)?\w+\}$/;
 
 /** Adds a provider as the default, once its key and model have answered. False when the user gives up. */
 export async function setUpProvider(
@@ -31,7 +33,7 @@ export async function setUpProvider(
       { other: true },
     ));
   if (!answer) return false;
-  const { variable, ...candidate } = candidateFor(answer);
+  const { variable, ...candidate } = underFreeName(candidateFor(answer), userSettings(environment).settings);
   let apiKey: string | undefined =
     variable && environment.variables[variable] ? `\${${variable}}` : undefined;
   if (apiKey) ui.say(`Using the key in ${variable}.`);
@@ -112,6 +114,16 @@ function candidateFor(answer: string): Candidate {
   return { name: port ? `${name}-${port}` : name, baseUrl };
 }
 
+/** A provider at another address keeps its name, or its key and headers would go to the new one. */
+function underFreeName(candidate: Candidate, { providers }: Settings): Candidate {
+  const root = (address: string): string => withoutEndpoint(address).replace(/\/v1$/, '');
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? candidate.name : `${candidate.name}-${number}`;
+    const known = providers[name];
+    if (!known || root(known.baseUrl) === root(candidate.baseUrl)) return { ...candidate, name };
+  }
+}
+
 function chooseModelFrom({ ui, unattended }: WizardContext, listed: string[]): Promise<string | undefined> {
   if (unattended)
     throw new UserError(
@@ -139,11 +151,13 @@ async function save(
   model: string,
   apiKey: string | undefined,
 ): Promise<void> {
-  const known = userSettings(context.environment).settings.providers[name]?.models ?? [];
+  const existing = userSettings(context.environment).settings.providers[name];
+  const known = existing?.models ?? [];
+  const keepsKey = !apiKey && existing && !(await faultOfProvider(context, name))?.isKey;
   const isKnown = known.some((entry) => (typeof entry === 'string' ? entry : entry.name) === model);
   await remember(context, [
     [['providers', name, 'baseUrl'], baseUrl],
-    ...(await keySettings(context, name, apiKey)),
+    ...(keepsKey ? [] : await keySettings(context, name, apiKey)),
     [['providers', name, 'models'], isKnown ? known : [...known, model]],
     [['defaultModel'], `${name}/${model}`],
   ]);
@@ -158,7 +172,7 @@ async function keySettings(
     [['providers', provider, 'apiKey'], apiKey],
     [['providers', provider, 'apiKeyCommand'], command],
   ];
-  if (!key || /^\$\{\w+\}$/.test(key)) return both(key);
+  if (!key || NAMES_VARIABLE.test(key)) return both(key);
   const account = provider.replace(/[^\w.-]/g, (character) => `_${character.charCodeAt(0)}`);
   const { command, where } = await storeKey(environment, account, key);
   await noteAdditions(environment, ({ keys }) => ({ keys: [...new Set([...keys, account])] }));
@@ -168,13 +182,13 @@ async function keySettings(
 
 /** Writes the settings, and notes what they were. A key that was written in the file is not copied into the note. */
 export async function remember(context: WizardContext, changes: Change[]): Promise<void> {
-  const made: { path: string[]; value: unknown; before?: unknown }[] = [];
+  const made: { path: string[]; value?: unknown; before?: unknown }[] = [];
   await changeUserSettings(context, (tree) => {
     for (const [setting, value] of changes) {
       const path = pathOfSetting(tree, setting);
-      const before = valueAt(tree, path);
-      if (value !== undefined)
-        made.push({ path, value, before: setting.at(-1) === 'apiKey' ? undefined : before });
+      const old = valueAt(tree, path);
+      const before = setting.at(-1) === 'apiKey' && !NAMES_VARIABLE.test(String(old)) ? undefined : old;
+      if ((value ?? before) !== undefined) made.push({ path, value, before });
       setAt(tree, path, value);
     }
   });

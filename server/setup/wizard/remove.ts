@@ -52,6 +52,11 @@ function takeBack(tree: Tree, { settings, mcpServers }: Additions): void {
   for (const { path, value, before } of settings.toReversed()) {
     if (isDeepStrictEqual(valueAt(tree, path), value)) setAt(tree, path, before);
   }
+  // A provider to which the user has added something would be a fault without its address.
+  for (const { path, value } of settings) {
+    const isOrphaned = path.at(-1) === 'baseUrl' && isRecord(valueAt(tree, path.slice(0, -1)));
+    if (isOrphaned && valueAt(tree, path) === undefined) setAt(tree, path, value);
+  }
   const path = pathOfSetting(tree, ['mcp', 'servers']);
   const servers = valueAt(tree, path);
   if (!Array.isArray(servers) || mcpServers.length === 0) return;

@@ -1,5 +1,5 @@
 import type { Environment } from '../../config/environment.ts';
-import { readLayerFile } from '../../config/layer.ts';
+import { readLayerFile, withBraces } from '../../config/layer.ts';
 import { mergeEntries } from '../../config/merge.ts';
 import { updateJsonc } from '../../config/update-jsonc.ts';
 import { parseJsonc } from '../../config/user-file.ts';
@@ -26,13 +26,13 @@ export function changeUserSettings(
 ): Promise<Outcome> {
   const path = environment.configFile;
   const rewrite = (text = ''): string => {
-    const { value = {}, fault } = parseJsonc(text, path);
+    const { value = {}, fault } = parseJsonc(withBraces(text), path);
     if (fault || !isRecord(value))
       throw new UserError(`${fault ?? `${path} is not a JSON object.`} Repair it, and run this again.`);
     const tree: Tree = JSON.parse(JSON.stringify(value));
     edit(tree);
     if (JSON.stringify(tree) === JSON.stringify(value)) return text;
-    return text.trim() ? updateJsonc(text, tree) : `${JSON.stringify(tree, null, 2)}\n`;
+    return text.trim() ? updateJsonc(withBraces(text), tree) : `${JSON.stringify(tree, null, 2)}\n`;
   };
   // The user has agreed by now. The diff is not shown, since its context lines may hold a key.
   const quiet = { ...ui, diff: () => undefined, confirm: () => Promise.resolve(true) };
