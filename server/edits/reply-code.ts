@@ -31,6 +31,7 @@ export function withoutThinking(reply: string): string {
  */
 export function codeOfReply(reply: string, original: string, isProse: boolean): ReplyCode {
   const text = withoutThinking(reply)
+    .replace(/^([A-Z].*[:.]) *(```\w*)(?=\n)/, '$1\n$2')
     .replace(/^\s*\n/, '')
     .trimEnd();
   if (!text) throw new UserError('The model sent an empty reply, so nothing was changed.');
@@ -77,6 +78,7 @@ function isWrapped(
   if (!first) return false;
   const before = lines.slice(0, first.line).filter((line) => line.trim());
   const known = new Set(original.split('\n').map((line) => line.trim()));
+  if (!isProse && endsInsideText(before.join('\n'))) return false;
   const followsOwnText = before.some((line) => known.has(line.trim()));
   if (!isProse)
     return own.length > 0 ? fences.length > own.length && !followsOwnText : !(followsOwnText && first.indent);
@@ -87,6 +89,13 @@ function isWrapped(
   if (marksWrapper(first) && first.language !== own[0]?.language) return true;
   if (own[0]?.line === 0) return isAnnounced && second?.line === first.line + 1;
   return isAnnounced && (!first.language || marksWrapper(first));
+}
+
+/** Whether a string or a comment of several lines is still open, so that a fence after it is part of the code. */
+function endsInsideText(code: string): boolean {
+  const isOdd = (mark: RegExp): boolean => (code.match(mark)?.length ?? 0) % 2 === 1;
+  const opensComment = /^\s*\/\*/m.test(code.slice(code.lastIndexOf('*/') + 1));
+  return opensComment || [/"""/g, /'''/g].some(isOdd) || (isOdd(/`/g) && /([=(]|return)\s*\w*`/.test(code));
 }
 
 function blocksIn(lines: string[], fences: Fence[]): ReplyCode[] {
@@ -123,7 +132,23 @@ function likeliest(blocks: ReplyCode[], original: string): ReplyCode {
   const changed = ranked.find(({ code }) => code.trim() !== original.trim());
   const best = changed && overlap(changed) >= 0.5 ? changed : ranked[0];
   if (!best) throw new UserError('The model sent an empty reply, so nothing was changed.');
+  if (blocks.some(({ code }) => isOtherPart(code, best.code, original)))
+    throw new UserError(
+      'The model split its code over several blocks, so nothing was changed; try again, or select less code.',
+    );
   return best;
+}
+
+/** Whether `code` rewrites lines of the original that `taken` leaves out. A quotation rewrites nothing; an alternative shares lines. */
+function isOtherPart(code: string, taken: string, original: string): boolean {
+  const linesOf = (text: string): string[] =>
+    text
+      .split('\n')
+      .map((line) => line.trim())
+      .filter((line) => /\w\w/.test(line));
+  const [own, old, kept] = [linesOf(code), new Set(linesOf(original)), new Set(linesOf(taken))];
+  const [start = ''] = own;
+  return old.has(start) && !kept.has(start) && own.some((line) => !old.has(line));
 }
 
 function bare(lines: string[], original: string, isProse: boolean): string {

@@ -22,6 +22,7 @@ const SHAPES = {
   'with a fence never closed': '```py\nx = 2',
   'with a closing fence alone': 'x = 2\n```',
   'introduced, with no fence': "Here's the updated code:\n\nx = 2",
+  'whose fence opens after a sentence': 'Here is the code: ```python\nx = 2\n```',
   'in inline code': '`x = 2`',
   'after the old code': 'Before:\n```\nx = 1\n```\nAfter:\n```\nx = 2\n```',
   'before a usage example': '```py\nx = 2\n```\nRun:\n```sh\npython a.py\n```',
@@ -33,7 +34,27 @@ for (const [name, reply] of Object.entries(SHAPES))
   test(`a reply ${name}`, () =>
     assert.is(rewritten('import os\n«x = 1\n»print(x, os)\n', reply), 'import os\nx = 2\nprint(x, os)\n'));
 
+test('a reply that splits its code over blocks is refused, and one with alternatives is not', () => {
+  const fixture = '«def one():\n    return 1\n\ndef two():\n    return 2\n»';
+  const [one, two] = ['def one():\n    return 10', 'def two():\n    return 20'];
+  assert.throws(() => rewritten(fixture, `${fenced(one)}\nAnd:\n${fenced(two)}`), /several blocks/);
+  const whole = `${one}\n\n${two}`;
+  assert.is(rewritten(fixture, `${fenced(whole)}\nOr:\n${fenced(`${two}0`)}`), `${whole}\n`);
+  const [kept, removed] = ['def one():\n    return 1', 'def two():\n    return 2'];
+  assert.is(rewritten(fixture, `${fenced(kept)}\nI removed:\n${fenced(removed)}`), `${kept}\n`);
+});
+
 const FITS = {
+  'a new fence inside a string': [
+    '«const t = 1;»\n',
+    'const t = `\n```js\nx\n```\n`;',
+    'const t = `\n```js\nx\n```\n`;\n',
+  ],
+  'a new fence inside a docstring': [
+    '«def f():\n    pass»\n',
+    'def g():\n    """Use:\n    ```\n    g()\n    ```\n    """',
+    'def g():\n    """Use:\n    ```\n    g()\n    ```\n    """\n',
+  ],
   'dropped indentation': [
     'class A:\n«    def f():\n        a()»\n',
     'def f():\n    b()',

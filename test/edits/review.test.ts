@@ -83,6 +83,9 @@ test('a reply that cannot be read is shown as it is, never as "no findings"', as
     '{"findings": [{"li',
     '{"verdict": "bad"}',
     '{"findings": ["eval is bad"]}',
+    '{"findings": {"security": "eval is bad", "style": []}}',
+    '{"error": "I cannot review this", "details": []}',
+    'Line 3 has an injection.\n[]',
   ];
   const { editor, model } = await startEditor({ files: { 'a.py': SOURCE } });
   const review = () =>

@@ -24,27 +24,36 @@ export function parseReviewReply(reply: string): ParsedReply {
   const findings = items.flatMap((item) => findingOf(item) ?? []);
   const summary =
     values.map(({ value }) => isRecord(value) && textOf(value.summary)).find(Boolean) || undefined;
-  // An empty list in the middle of a long answer is not a clean bill.
-  const prose = reply.length - values.reduce((sum, { length }) => sum + length, 0);
+  // An empty list is a clean bill only if nothing beside it may be a finding.
+  const prose = values.reduce((rest, { source }) => rest.replace(source, ''), reply);
+  const isBare = prose.length < 120 && !values.some(({ value }) => saysMore(value));
   const complete =
     findings.length === items.length &&
     values.every(({ isValid }) => isValid) &&
-    (items.length > 0 || prose < 120);
+    (items.length > 0 || (isBare && !/\blines? \d/i.test(prose)));
   return { summary, findings, complete };
 }
 
 /** The bracketed values that start a line, or the first one if none does. */
-function jsonValuesIn(reply: string): { value: unknown; length: number; isValid: boolean }[] {
+function jsonValuesIn(reply: string): { value: unknown; source: string; isValid: boolean }[] {
   const values = [];
   const opening = /^[ \t]*(\[\s*[{\]]|\{\s*")|\{\s*"(?:summary|findings)"/gm;
   for (let found = opening.exec(reply); found; found = opening.exec(reply)) {
     const end = endOfValue(reply, found.index);
     const errors: ParseError[] = [];
     const value: unknown = parse(reply.slice(found.index, end), errors, { allowTrailingComma: true });
-    values.push({ value, length: end - found.index, isValid: errors.length === 0 });
+    values.push({ value, source: reply.slice(found.index, end), isValid: errors.length === 0 });
     opening.lastIndex = end;
   }
   return values;
+}
+
+/** Whether any text stands outside the summary. */
+function saysMore(value: unknown): boolean {
+  if (typeof value === 'string') return value.trim() !== '';
+  return (
+    isRecord(value) && Object.entries(value).some(([key, child]) => key !== 'summary' && saysMore(child))
+  );
 }
 
 function endOfValue(text: string, start: number): number {
