@@ -46,7 +46,7 @@ export class Chat {
     host: Host = this.projects.host,
   ): Promise<TurnResult> {
     checkText(request.text);
-    return this.#inSession(request.sessionId, cancelled, host, async (opening) => {
+    return this.#inSession(request, cancelled, host, async (opening) => {
       const turn = { ...opening, request };
       const refusal = await recordMessage(turn, this.projects);
       return this.#finish(turn, refusal ? Promise.reject(refusal) : runMode(turn));
@@ -58,7 +58,7 @@ export class Chat {
     cancelled: AbortSignal,
     host: Host = this.projects.host,
   ): Promise<TurnResult> {
-    return this.#inSession(changes.sessionId, cancelled, host, (opening) => {
+    return this.#inSession(changes, cancelled, host, (opening) => {
       const { journal } = opening;
       const earlier = retryPoint(journal.allEvents(), seq);
       const { workflow, attachments, context, images } = earlier;
@@ -100,7 +100,7 @@ export class Chat {
   }
 
   async #inSession(
-    sessionId: string,
+    { sessionId, model, mode }: Pick<RetryRequest, 'sessionId' | 'model' | 'mode'>,
     cancelled: AbortSignal,
     host: Host,
     run: (opening: Opening) => Promise<TurnResult>,
@@ -117,14 +117,16 @@ export class Chat {
     try {
       log.checkRoom();
       const project = this.sessions.projectOf(log.header);
-      await models.findKeys(project.settings());
+      const settings = project.settings();
+      const signal = AbortSignal.any([cancelled, stop.signal]);
+      await models.findKeys(settings);
+      await models.fetchKey(settings, model ?? (mode === 'ask' ? undefined : settings.agent.model), signal);
       closeUnfinishedTurn(log, this.#history);
       const journal = openJournal(
         log,
         (event) => host.emit(sessionId, event),
         (text) => models.redact(text),
       );
-      const signal = AbortSignal.any([cancelled, stop.signal]);
       return await run({ project, host, journal, signal, sessionFolder: store.filesFolder(sessionId) });
     } finally {
       lock.release();

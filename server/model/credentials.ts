@@ -22,16 +22,25 @@ export class Credentials {
     const expand = (value: string, field: string): string =>
       expandVariables(value, this.environment, `providers.${provider}.${field}`).trim();
     const command = settings.apiKeyCommand;
-    const key = settings.apiKey
+    const written = settings.apiKey
       ? expand(settings.apiKey, 'apiKey')
       : command && (await this.#keyFrom(command, provider));
+    const key = written && cleanKey(written);
+    if (key)
+      requireSendable(
+        'authorization',
+        key,
+        `providers.${provider}.${settings.apiKey ? 'apiKey' : 'apiKeyCommand'}`,
+      );
     const headers: Record<string, string> = key ? { authorization: `Bearer ${key}` } : {};
     const { keyHeader } = HABITS[kind];
     // A JSON Web Token is a bearer token, and never an API key.
     if (key && keyHeader && !key.startsWith('eyJ')) headers[keyHeader] = key;
     if (key) this.#keep(key);
     for (const [name, value] of Object.entries(settings.headers)) {
-      headers[name.toLowerCase()] = expand(value, `headers.${name}`);
+      const expanded = expand(value, `headers.${name}`);
+      requireSendable(name, expanded, `providers.${provider}.headers.${name}`);
+      headers[name.toLowerCase()] = expanded;
     }
     return headers;
   }
@@ -48,15 +57,16 @@ export class Credentials {
     ]) {
       try {
         if (typeof value === 'string')
-          this.#keep(
-            expandVariables(value, this.environment, '')
-              .trim()
-              .replace(/^(Bearer|Basic) /i, ''),
-          );
+          this.#keep(cleanKey(expandVariables(value, this.environment, '')).replace(/^Basic /i, ''));
       } catch {
         // Its variable is not set, which is reported when the provider is used.
       }
     }
+  }
+
+  async learnFromCommand(provider: string, { apiKey, apiKeyCommand }: ProviderSettings): Promise<void> {
+    if (apiKey || !apiKeyCommand) return;
+    this.#keep(cleanKey(await this.#keyFrom(apiKeyCommand, provider)));
   }
 
   refused({ settings }: ModelTarget): void {
@@ -98,4 +108,21 @@ export class Credentials {
       `providers.${provider}.apiKeyCommand gave no key (${cause}); run it in a terminal to see why.`,
     );
   }
+}
+
+/** A pasted key may have been wrapped, or bring along invisible characters or its header's first word. */
+function cleanKey(key: string): string {
+  return key
+    .split(/[\r\n\u200b\u2060\ufeff]/)
+    .map((part) => part.trim())
+    .join('')
+    .replace(/^Bearer +/i, '');
+}
+
+/** Node would refuse the header, and that would read as a server that cannot be reached. */
+function requireSendable(name: string, value: string, setting: string): void {
+  if (/^[\w!#$%&'*+.^`|~-]+$/.test(name) && !/[^\t\x20-\x7e\x80-\xff]/.test(value)) return;
+  throw new UserError(
+    `${setting} has a character that an HTTP header cannot hold; copy it again, as plain text.`,
+  );
 }

@@ -64,6 +64,9 @@ export function httpError(
   const fail = (fault: ModelFault, message: string, wait = retryAfterMs): ModelError =>
     new ModelError(fault, `Provider "${provider}" ${message}.`, { status, detail, retryAfterMs: wait });
   const said = detail ? `HTTP ${status}: ${detail}` : `HTTP ${status}`;
+  // A region, a model that the account lacks and moderation all come as 403, so only the provider's words tell.
+  if (status === 403 && detail)
+    return fail('key', `refused the API key or this use of it (${said}); check providers.${provider}.apiKey`);
   if (status === 401 || status === 403 || BAD_KEY.test(body))
     return fail('key', `refused the API key (HTTP ${status}); check providers.${provider}.apiKey`);
   if (status === 402 || NO_CREDIT.test(body))

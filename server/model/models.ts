@@ -1,5 +1,5 @@
 import { type Environment, expandVariables, lacksVariables } from '../config/environment.ts';
-import { unlessAborted } from '../core/async.ts';
+import { unlessAborted, within } from '../core/async.ts';
 import type { LocalModelSource, ModelPurpose } from '../core/local-endpoint.ts';
 import type { Settings } from '../core/settings/index.ts';
 import { type ModelEntry, type ProviderSettings, providerSettings } from '../core/settings/providers.ts';
@@ -12,6 +12,8 @@ import { chooseModel, firstForChat, type ModelChoice, modelsOf, normalizeBaseUrl
 
 /** A laptop can take minutes to read a long prompt, and says nothing meanwhile. */
 const LOCAL_TIMEOUT_SECONDS = 600;
+/** The user's message is not saved meanwhile. */
+const KEY_PATIENCE_MS = 10_000;
 
 export interface ModelQuery {
   settings: Settings;
@@ -58,6 +60,22 @@ export class Models {
       for (const provider of Object.keys(settings.providers)) await this.#findVariables(settings, provider);
     }
     this.learnKeys(settings);
+  }
+
+  /**
+   * Runs the key command of the provider that serves this model, so that `redact` knows the key before anything
+   * is logged. Other providers' commands are left alone: one may ask the user for a password.
+   */
+  async fetchKey(settings: Settings, name: string | undefined, signal: AbortSignal): Promise<void> {
+    try {
+      const { provider } = chooseModel(settings, name || undefined);
+      const known = settings.providers[provider];
+      if (!known) return;
+      const learnt = this.#services.credentials.learnFromCommand(provider, known);
+      await within(KEY_PATIENCE_MS, unlessAborted(learnt, signal));
+    } catch {
+      // The request meets the same fault, and reports it.
+    }
   }
 
   /** What today's priced requests have cost, in every llma process. */

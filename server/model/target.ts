@@ -45,12 +45,21 @@ export function modelsOf(provider: ProviderSettings | undefined): ModelEntry[] {
   return (provider?.models ?? []).map((entry) => (typeof entry === 'string' ? { name: entry } : entry));
 }
 
-/** Forgives what people paste: spaces, a trailing slash, or a whole endpoint's address. */
-export function normalizeBaseUrl(address: string, provider: string): string {
-  const base = address
+/** Forgives what people paste: spaces, a trailing slash, or a whole endpoint's address. A query stays. */
+export function withoutEndpoint(address: string): string {
+  return address
     .trim()
-    .replace(/\/+$/, '')
-    .replace(/\/(chat\/completions|completions|responses)$/, '');
+    .replace(/^[^?]*/, (path) =>
+      path.replace(/\/+$/, '').replace(/\/(chat\/completions|completions|responses)$/, ''),
+    );
+}
+
+export function normalizeBaseUrl(address: string, provider: string): string {
+  const base = withoutEndpoint(address);
+  if (/^https?:\/\/[^/?#]*@/i.test(base))
+    throw new UserError(
+      `providers.${provider}.baseUrl holds a user name, which llma would not send; put an "authorization" header in providers.${provider}.headers instead.`,
+    );
   if (/^https?:\/\//i.test(base) && URL.canParse(base)) return base;
   throw new UserError(
     `providers.${provider}.baseUrl is not a web address; write it like "http://127.0.0.1:11434/v1".`,

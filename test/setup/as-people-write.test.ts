@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProjectConfig } from '../../server/config/project-config.ts';
 import { which } from '../../server/process/which.ts';
+import { startEditor } from '../support/fake-editor.ts';
 import { ModelServer } from '../support/model-server.ts';
 import { Scratch } from '../support/scratch.ts';
 import { test } from '../support/test.ts';
@@ -77,4 +78,35 @@ test('a workflow loads the same with a BOM, UTF-16, CRLF, comments and trailing 
     own.map(({ workflow, problems }: any) => [workflow, problems]),
     Object.keys(files).map(() => [JSON.parse(clean), []]),
   );
+});
+
+test('a pasted key or address works, or is named as the fault', async () => {
+  const { editor, model, scratch } = await startEditor();
+  model.fallback = 'OK';
+  const ask = (provider: object) => {
+    scratch.configure(model.settings(provider));
+    return editor.send('Hello');
+  };
+  for (const apiKey of ['sk-01234\r\n  56789', 'Bearer sk-0123456789', '\u200bsk-0123456789\n']) {
+    assert.equal((await ask({ apiKey })).text, 'OK');
+    assert.equal(model.requests.at(-1)!.headers.authorization, 'Bearer sk-0123456789');
+  }
+  assert.equal((await ask({ baseUrl: `${model.url}/chat/completions?api-version=1` })).text, 'OK');
+  assert.equal(model.requests.at(-1)!.path, '/v1/chat/completions?api-version=1');
+  assert.match((await ask({ apiKey: '“sk-0123456789”' })).error, /^providers.test.apiKey has a character/);
+  assert.match((await ask({ headers: { 'x team': 'a' } })).error, /^providers.test.headers.x team has/);
+  assert.match((await ask({ baseUrl: model.url.replace('//', '//me:word@') })).error, /holds a user name/);
+  model.reply({ status: 403, body: { error: { message: 'Not in your region' } } });
+  assert.match((await ask({})).error, /Not in your region/);
+});
+
+test('a key that a command prints is kept out of the very first message', async () => {
+  const { editor, model, scratch } = await startEditor({
+    files: { 'a.py': 'KEY = "sk-0123456789"\n' },
+    provider: { apiKeyCommand: 'echo sk-0123456789' },
+    replies: ['OK'],
+  });
+  const { sessionId } = await editor.send('Is @a.py safe?');
+  const { stdout } = await scratch.llma(['sessions', 'export', sessionId, '--json']);
+  for (const text of [stdout, model.sent]) assert.match(text, /KEY = \\"\[key\]/);
 });
