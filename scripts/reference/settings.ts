@@ -26,7 +26,7 @@ export function settingsTable(): string {
       json.default === undefined ? '' : `\`${JSON.stringify(json.default).replaceAll('","', '", "')}\``;
     return [
       `\`${key}\``,
-      type.length > 60 ? 'list' : `\`${type}\``,
+      type.length > 60 && !json.enum ? (json.type === 'array' ? 'list' : 'object') : `\`${type}\``,
       fallback,
       json.description ?? '',
       UNTRUSTED[projectRuleOf(schema)],
