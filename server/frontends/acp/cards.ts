@@ -35,7 +35,10 @@ export class Cards {
   readonly #lastStep = new Map<string | undefined, string>();
   readonly #approvals = new Map<string, string>();
 
-  constructor(private readonly pathOf: (name: string) => string) {}
+  constructor(
+    private readonly pathOf: (name: string) => string,
+    private readonly isZed: boolean,
+  ) {}
 
   of(event: SessionEvent): SessionUpdate[] {
     switch (event.type) {
@@ -88,6 +91,8 @@ export class Cards {
     const key = stepKey(event);
     return this.#show(key, event, {
       ...(!this.#open.has(key) && { title: event.name }),
+      // Zed shows no output for a command that did not run in its own terminal.
+      ...(this.isZed && TOOL_KINDS[event.name] === 'execute' && { kind: 'other' }),
       status: status === 'done' ? 'completed' : 'failed',
       ...(diff ? diffCard(diff, this.pathOf) : { content: [textContent(fenced(text))] }),
     });
@@ -141,5 +146,5 @@ function stepKey({ workerId = '', callId }: { workerId?: string; callId: string 
 }
 
 function titleOf({ workerId, title }: { workerId?: string; title: string }): string {
-  return workerId ? `${workerId}: ${title}` : title;
+  return workerId && workerId !== title ? `${workerId}: ${title}` : title;
 }

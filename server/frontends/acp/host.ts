@@ -4,6 +4,7 @@ import type { ApprovalAnswer, ApprovalRequest, Question } from '../../core/appro
 import { unlessAborted } from '../../core/async.ts';
 import type { SessionEvent } from '../../core/events/index.ts';
 import type { Host, NoticeLevel } from '../../core/host.ts';
+import { Cards } from './cards.ts';
 import { AcpEditor } from './editor.ts';
 import type { Message } from './message.ts';
 import { type Peer, update } from './peer.ts';
@@ -23,7 +24,9 @@ export class AcpHost implements Host {
   constructor(private readonly peer: Peer) {
     this.#root = peer.cwd;
     this.editor = new AcpEditor(peer);
-    this.#updates = new Updates((name) => this.editor.nameFor(resolve(this.#root, name)));
+    this.#updates = new Updates(
+      new Cards((name) => this.editor.nameFor(resolve(this.#root, name)), peer.isZed),
+    );
   }
 
   /** The session's own folder, which the names in its diffs start from. */

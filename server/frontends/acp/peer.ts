@@ -4,6 +4,7 @@ import type { AgentContext, ClientCapabilities, SessionUpdate } from '@agentclie
 export interface Peer {
   client: AgentContext;
   capabilities: ClientCapabilities;
+  isZed: boolean;
   sessionId: string;
   /** The folder as the client names it, which may lead through a link. */
   cwd: string;

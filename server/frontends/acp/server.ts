@@ -25,7 +25,10 @@ export function runAcpAgent(environment: Environment): void {
   );
   const connection = agent({ name: 'llma' })
     .onRequest('initialize', ({ params }) => {
-      threads.capabilities = params.clientCapabilities ?? {};
+      threads.traits = {
+        capabilities: params.clientCapabilities ?? {},
+        isZed: params.clientInfo?.name === 'zed',
+      };
       return {
         protocolVersion: PROTOCOL_VERSION,
         agentInfo: { name: 'llma', version: manifest.version },

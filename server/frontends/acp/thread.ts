@@ -24,6 +24,9 @@ interface RunningTurn {
   ended: Promise<Pick<TurnResult, 'status' | 'error'>>;
 }
 
+/** A client drops the commands until it knows the session's id, and Zed until it has drawn the thread. */
+const ANNOUNCE_AFTER_MS = [50, 2500];
+
 /** One open session. It has an app of its own, since the client gives each session its own files and MCP servers. */
 export class Thread {
   readonly #host: AcpHost;
@@ -31,7 +34,7 @@ export class Thread {
   readonly #choices: Choices;
   #turn: RunningTurn | undefined;
   #isPrompting = false;
-  #announced = '';
+  #timers: NodeJS.Timeout[] = [];
 
   constructor(
     environment: Environment,
@@ -50,8 +53,7 @@ export class Thread {
     this.#choices.mode = events.findLast(isTyped)?.mode ?? this.#choices.mode;
     await this.#choices.findModels();
     if (how === 'replay') this.#host.replay(events);
-    // A client drops updates for a session whose id it has not been told yet.
-    setTimeout(() => void this.#announce(), 50);
+    this.#timers = ANNOUNCE_AFTER_MS.map((ms) => setTimeout(() => void this.#announce(), ms));
     return { modes: this.#choices.modes(), configOptions: this.#choices.options() };
   }
 
@@ -90,6 +92,7 @@ export class Thread {
   }
 
   async close(): Promise<void> {
+    for (const timer of this.#timers) clearTimeout(timer);
     this.cancel();
     await this.#turn?.ended.catch(() => undefined);
     await this.#app.close();
@@ -125,13 +128,10 @@ export class Thread {
   /** A turn may have given the session its title, or the project a skill, a workflow or a kept run. */
   async #announce(): Promise<void> {
     try {
-      const { title } = (await this.#app.sessions()).store.summary(this.peer.sessionId);
+      const { title, createdAt, updatedAt } = (await this.#app.sessions()).store.summary(this.peer.sessionId);
       const commands = await availableCommands(await this.#project());
-      const news = JSON.stringify([title, commands]);
-      if (news === this.#announced) return;
-      this.#announced = news;
       update(this.peer, { sessionUpdate: 'available_commands_update', availableCommands: commands });
-      if (this.#turn) update(this.peer, { sessionUpdate: 'session_info_update', title });
+      if (updatedAt > createdAt) update(this.peer, { sessionUpdate: 'session_info_update', title });
     } catch (error) {
       this.#host.log(messageOf(error));
     }

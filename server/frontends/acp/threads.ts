@@ -1,7 +1,6 @@
 import { isAbsolute } from 'node:path';
 import type {
   AgentContext,
-  ClientCapabilities,
   ListSessionsResponse,
   LoadSessionResponse,
   NewSessionRequest,
@@ -14,6 +13,7 @@ import { UserError } from '../../core/errors.ts';
 import { App } from '../../app/app.ts';
 import type { Sessions } from '../../app/sessions.ts';
 import { type Host, NO_EDITOR } from '../../core/host.ts';
+import type { Peer } from './peer.ts';
 import { Thread } from './thread.ts';
 
 const CLOSE_WAIT_MS = 5000;
@@ -31,7 +31,7 @@ const NOBODY: Host = {
 
 /** The sessions that the client has open. */
 export class Threads {
-  capabilities: ClientCapabilities = {};
+  traits: Pick<Peer, 'capabilities' | 'isZed'> = { capabilities: {}, isZed: false };
   readonly #open = new Map<string, Thread>();
   readonly #sessions: () => Promise<Sessions>;
 
@@ -55,7 +55,7 @@ export class Threads {
     client: AgentContext,
     how: 'replay' | 'quiet',
   ): Promise<LoadSessionResponse> {
-    const peer = { client, sessionId, capabilities: this.capabilities, cwd: absolute(cwd) };
+    const peer = { client, sessionId, ...this.traits, cwd: absolute(cwd) };
     await this.close(sessionId);
     const thread = new Thread(this.environment, peer);
     const state = await thread.open(mcpServers, how);

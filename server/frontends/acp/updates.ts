@@ -2,7 +2,7 @@ import type { SessionUpdate, ToolCall } from '@agentclientprotocol/sdk';
 import type { ApprovalRequest } from '../../core/approval.ts';
 import type { EventOf, SessionEvent } from '../../core/events/index.ts';
 import { isTyped } from '../../session/turns.ts';
-import { Cards } from './cards.ts';
+import type { Cards } from './cards.ts';
 import { PlanView } from './plan-view.ts';
 
 /** Turns a session's events into the protocol's updates, live or from the log. */
@@ -12,8 +12,8 @@ export class Updates {
   /** Clients join neighbouring chunks, so a new paragraph must be marked. */
   #text: 'none' | 'streaming' | 'ended' = 'none';
 
-  constructor(pathOf: (name: string) => string) {
-    this.#cards = new Cards(pathOf);
+  constructor(cards: Cards) {
+    this.#cards = cards;
   }
 
   of(event: SessionEvent): SessionUpdate[] {

@@ -52,7 +52,8 @@ export const zed: EditorClient = {
       rewrite: (text = '') => withLlma(text, path, environment, endpoint),
     });
     if (settings === 'declined') return settings;
-    if (endpoint) await predictionEndpointFile(environment).write(endpoint);
+    const file = predictionEndpointFile(environment);
+    await (endpoint ? file.write(endpoint) : rm(file.path, { force: true }));
     const extension = await installExtension(context);
     if (settings === 'unchanged' && extension !== 'changed') return extension;
     ui.say('Restart Zed. llma is among the code actions, and under + in the agent panel.');
