@@ -103,7 +103,9 @@ test('one attachment that is too big is cut, and an overflow with nothing to cut
 });
 
 test('a summary in the middle of a turn keeps the task', async () => {
-  const files = Object.fromEntries([0, 1, 2, 3, 4, 5].map((n) => [`${n}.txt`, words(`file${n}`, 8000)]));
+  const files = Object.fromEntries(
+    [0, 1, 2, 3, 4, 5].map((n) => [`${n}.txt`, `${words(`file${n}`, 1000)}\n`.repeat(8)]),
+  );
   const { editor, model } = await startEditor({ files, settings: { chat: { maxContextTokens: 10_000 } } });
   const unread = Object.keys(files);
   model.fallback = (request) =>
