@@ -109,7 +109,8 @@ test('endless output, from a command or from a provider, is cut', async () => {
   started.model.reply({
     raw(response) {
       response.writeHead(200, { 'content-type': 'text/event-stream' });
-      const pour = () => response.destroyed || response.write(`: ${'x'.repeat(MIB)}\n\n`, pour);
+      const pour = () =>
+        response.destroyed || response.write(`: ${'x'.repeat(MIB)}\n\n`, () => setImmediate(pour));
       pour();
     },
   });

@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { LAUNCHER, type Scratch } from './scratch.ts';
 import { TerminalScreen } from './terminal-screen.ts';
 
-/** Stock Neovim, with no plugin: the lines that the README gives. */
+/** Stock Neovim, with no plugin: the lines that docs/neovim.md gives. */
 export const STOCK_INIT = `
 vim.lsp.config('llma', { cmd = { ${JSON.stringify(process.execPath)}, ${JSON.stringify(LAUNCHER)}, '--stdio' }, root_dir = vim.fn.getcwd() })
 vim.lsp.enable('llma')
