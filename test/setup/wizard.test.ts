@@ -194,3 +194,11 @@ test('a server that answers with no key does not cost its provider the key that 
   assert.equal((await machine.llma(['setup', '--provider', model.url])).code, 0);
   assert.equal(JSON.parse(config()).providers[provider].apiKey, KEY);
 });
+
+test('settings that cannot be read are not taken for a first run', async () => {
+  const machine = await Machine.create('llama-server');
+  machine.configure('{"providers": {"team": {"baseUrl" "http://127.0.0.1:1/v1"}}}');
+  const { code, stderr } = await machine.llma(['setup', '--yes']);
+  assert.equal(code, 1);
+  assert.match(stderr, /config.json:1: not valid JSON.*\n.*Repair .*config.json, and run this again.\n$/);
+});

@@ -27,6 +27,9 @@ export async function runWizard(context: WizardContext, request: WizardRequest):
   const { environment, unattended, interactive } = context;
   const isFirstRun =
     Object.keys(request.settings.providers).length === 0 && !localSetupFile(environment).read();
+  // The fault may hide a provider, and a model would be downloaded in its place.
+  if (isFirstRun && !request.provider && !request.model && userSettings(environment).problems.length > 0)
+    throw new UserError(`Repair ${environment.configFile}, and run this again.`);
   if (!(await setUpModel(context, request, isFirstRun))) return false;
   const offer = isFirstRun && interactive && !unattended;
   await setUpTools(context, { offer });
