@@ -1,3 +1,4 @@
+import { unlessAborted } from '../core/async.ts';
 import type { Settings } from '../core/settings/index.ts';
 import type { ProviderKind } from '../core/settings/providers.ts';
 import type { Usage } from '../core/usage.ts';
@@ -176,7 +177,7 @@ export class Model {
     return {
       target: { ...this.target, kind: this.kind },
       url,
-      headers: await this.services.credentials.headersFor(this.target),
+      headers: await unlessAborted(this.services.credentials.headersFor(this.target), signal),
       idleMs: this.settings.retry.requestTimeout * 1000,
       signal,
       redact: (text) => this.redact(text),

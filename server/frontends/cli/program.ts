@@ -6,6 +6,8 @@ import { COMMANDS } from './commands/index.ts';
 import { type CliContext, Declined, UsageError } from './context.ts';
 import { Terminal } from './terminal.ts';
 
+const LINGER_MS = 1000;
+
 /** Runs one command and gives its exit code: 0 done, 1 failed or declined, 2 wrong usage. */
 export async function runCli(args: string[], environment: Environment): Promise<number> {
   const terminal = new Terminal(environment.variables);
@@ -32,6 +34,8 @@ export async function runCli(args: string[], environment: Environment): Promise<
   } finally {
     terminal.close();
     await Promise.all(context.cleanups.map((cleanup) => cleanup()));
+    // What is shared between requests, such as a key command, has no signal and would hold the process.
+    if (interrupt.signal.aborted) setTimeout(() => process.exit(), LINGER_MS).unref();
   }
 }
 
