@@ -5,6 +5,7 @@ import { oneLine } from '../core/text.ts';
 import { HABITS } from './habits.ts';
 import type { ModelTarget } from './target.ts';
 
+export const KEY_MARK = '[key]';
 const KEY_COMMAND_TIMEOUT_MS = 60_000;
 const SECRET_NAME = /key|token|auth|secret|cookie/i;
 /** What people write for a server that needs no key. These are ordinary words in code and in messages. */
@@ -75,7 +76,7 @@ export class Credentials {
 
   /** Removes every key that is configured or has been used. */
   redact(text: string): string {
-    return this.#secrets.reduce((clean, secret) => clean.replaceAll(secret, '[key]'), text);
+    return this.#secrets.reduce((clean, secret) => clean.replaceAll(secret, KEY_MARK), text);
   }
 
   /** Longest first, since one key may begin with another. */

@@ -1,11 +1,13 @@
 import { resolve } from 'node:path';
 import type { Toolbox } from '../agent/loop.ts';
+import { type FileChange, textAfter } from '../core/change-set.ts';
 import { clip } from '../core/clipped-text.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { ToolCall } from '../core/events/chat.ts';
 import { isRecord, tryParseJson } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
 import { oneLine } from '../core/text.ts';
+import { KEY_MARK } from '../model/credentials.ts';
 import type { ToolSpec } from '../model/messages.ts';
 import { mayUse } from '../policy/rights.ts';
 import { perform, type StepContext, type StepResult } from './perform.ts';
@@ -94,10 +96,19 @@ export class PolicedToolbox implements Toolbox {
     const title = oneLine(bound.title, TITLE_CHARS);
     announce(title);
     signal.throwIfAborted();
-    return perform(
-      { tool: call.name, title, effect: await bound.prepare(this.context) },
-      this.context,
-      signal,
+    const effect = await bound.prepare(this.context);
+    if (effect.kind === 'write') for (const change of effect.changeSet.files) this.#requireKeysKept(change);
+    return perform({ tool: call.name, title, effect }, this.context, signal);
+  }
+
+  /** The model has seen only the mark that stands for a key, and writes that back when it rewrites the file. */
+  #requireKeysKept(change: FileChange): void {
+    const marks = (text: string): number => text.split(KEY_MARK).length;
+    const keys = (text: string): number => marks(this.redact(text)) - marks(text);
+    const [before, after] = [change.base.text ?? '', textAfter(change)];
+    if (marks(after) <= marks(before) || keys(after) >= keys(before)) return;
+    throw new UserError(
+      `Nothing was written: ${KEY_MARK} only stands for a key in ${change.base.name}, which would be lost. Use replace_in_file on the other lines.`,
     );
   }
 

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { ProjectConfig } from '../../server/config/project-config.ts';
 import { which } from '../../server/process/which.ts';
 import { startEditor } from '../support/fake-editor.ts';
-import { ModelServer } from '../support/model-server.ts';
+import { call, ModelServer } from '../support/model-server.ts';
 import { Scratch } from '../support/scratch.ts';
-import { test } from '../support/test.ts';
+import { test, until } from '../support/test.ts';
 import { around } from '../workflow/team.ts';
 
 function load(text: string) {
@@ -109,4 +109,32 @@ test('a key that a command prints is kept out of the very first message', async 
   const { sessionId } = await editor.send('Is @a.py safe?');
   const { stdout } = await scratch.llma(['sessions', 'export', sessionId, '--json']);
   for (const text of [stdout, model.sent]) assert.match(text, /KEY = \\"\[key\]/);
+});
+
+test('a key in a file is not overwritten by the mark that the model saw for it', async () => {
+  const source = 'KEY = "sk-0123456789"\nx = a[name]\n';
+  const { editor, model, scratch } = await startEditor({
+    files: { 'a.py': source },
+    provider: { apiKey: 'sk-0123456789' },
+    replies: [
+      call('write_file', { path: 'a.py', content: 'KEY = "[key]"\nx = 2\n' }),
+      call('replace_in_file', { path: 'a.py', old_str: '[name]', new_str: '[key]' }),
+      'Done.',
+    ],
+  });
+  editor.decide('once');
+  await editor.send('Change x', { mode: 'agent' });
+  assert.match(model.sent, /only stands for a key in a.py/);
+  assert.equal(scratch.read('a.py'), source.replace('[name]', '[key]'));
+});
+
+test('Ctrl+C does not wait for a key command, and the message is kept', async () => {
+  const scratch = new Scratch();
+  const model = await ModelServer.start();
+  scratch.configure(model.settings({ apiKeyCommand: `touch ${scratch.path('asked')}; sleep 600` }));
+  const { child, exited } = scratch.spawn(['ask', 'Keep me']);
+  await until('the key command', () => scratch.exists('asked'));
+  child.kill('SIGINT');
+  assert.equal(await exited, 1);
+  assert.match((await scratch.llma(['sessions'])).stdout, /Keep me/);
 });
