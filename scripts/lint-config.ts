@@ -69,7 +69,7 @@ export function lintConfig(): object {
 function layerRule(folder: string, notBelow: string[]): object {
   const names = notBelow.filter((other) => other !== folder).map((other) => other.replace('frontends/', ''));
   const layers = {
-    regex: `^(\\.\\./)+((frontends/)?(${names.join('|')})/|main\\.ts)`,
+    regex: `^(\\./)?(\\.\\./)+(server/)?((frontends/)?(${names.join('|')})/|main\\.ts)`,
     message: 'A folder imports only from the rows below it; see docs/architecture.md.',
   };
   const packages = CONFINED_PACKAGES.filter(({ folders }) => !folders.test(folder)).flatMap(
