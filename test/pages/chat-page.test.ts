@@ -60,6 +60,30 @@ test('typing in the transcript stays, a deleted divider comes back, and a reply 
   assert.equal(page.draft, 'next');
 });
 
+test('a message is sent whole when the divider is deleted, joined to it, or typed over with the page', async () => {
+  const { page, model } = await chat(['```py\nx\n```', 'Second.', 'Third.', 'Fourth.']);
+  await page.send('Go');
+  await page.settled(/```py/);
+  const { buffer } = page;
+  const message = 'Go\n```\nmine\n```\nWhy?';
+  for (const [answer, from] of [
+    [/Second/, () => buffer.text.indexOf(DIVIDER)],
+    [/Third/, () => buffer.text.indexOf(DIVIDER) + DIVIDER.length],
+    [/Fourth/, () => 0],
+  ] as const) {
+    buffer.replace(from(), buffer.text.length, `${message}\n`);
+    await page.choose(/Send/);
+    await page.settled(answer);
+    assert.ok(
+      JSON.stringify(model.requests.at(-1)!.body.messages.at(-1)).includes(
+        JSON.stringify(message).slice(1, -1),
+      ),
+    );
+    assert.deepEqual([page.draft, buffer.text.split(DIVIDER).length], ['', 2]);
+  }
+  assert.doesNotMatch(model.sent, /type below/);
+});
+
 test('approving is never first, shows the diff, and is undone by an action', async () => {
   const { page, scratch, editor, model } = await chat([write('b.txt'), write('c.txt'), 'Done.']);
   await page.send('/agent Write two files');

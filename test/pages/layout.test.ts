@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { applyEdits } from '../../server/core/text.ts';
-import { headEdits } from '../../server/frontends/lsp/pages/layout.ts';
+import { parseChatCommand } from '../../server/frontends/lsp/pages/chat-commands.ts';
+import { DIVIDER, draftStart, headEdits, headFor } from '../../server/frontends/lsp/pages/layout.ts';
+import { mutationsOf } from '../support/mutations.ts';
 import { test } from '../support/test.ts';
 
 const ownLine = fc.constantFrom('', 'a', 'ab', '🙂', '🙃', 'x🙂', '\u{1f242}', '```');
@@ -22,5 +24,47 @@ test("any page becomes the wanted one, with the user's lines still in their orde
       assert.ok(edits.every(({ text }) => text.isWellFormed()));
     }),
     { seed: 9, numRuns: 2000 },
+  );
+});
+
+const STATUS = '`Ask · test/scripted`';
+const BODY = `# llma chat\n\n## You\n\nWhy ж🙂?\n\n## llma\n\n\`\`\`js\nif (a) {\n}\n\`\`\`\n${DIVIDER}\n\n${STATUS}`;
+const HEAD = headFor(BODY);
+const DRAFT = '/agent Try this:\n```js\nif (b) {\n}\n```\n';
+const written = new Set(HEAD.split('\n'));
+const wasWritten = (line: string) => written.has(line);
+const startIn = (text: string) => draftStart(text, wasWritten, (line) => line === STATUS);
+
+function repaired(text: string) {
+  return applyEdits(text, headEdits(text.slice(0, startIn(text)), HEAD, wasWritten));
+}
+
+test('a page, however damaged, is repaired once, and keeps its draft and every line of the user', () => {
+  fc.assert(
+    fc.property(mutationsOf(HEAD + DRAFT), (damaged) => {
+      // Editors hold no half characters.
+      const text = damaged.toWellFormed();
+      const draft = text.slice(startIn(text));
+      parseChatCommand(draft);
+      const after = repaired(text);
+      assert.ok(after.endsWith(`${DIVIDER}\n${draft}`) || after.endsWith(`${DIVIDER}\r\n${draft}`));
+      for (const line of text.slice(0, startIn(text)).split(/\r?\n/))
+        assert.ok(after.includes(line), `${line} is lost`);
+      assert.equal(repaired(after), after);
+    }),
+    { seed: 42, numRuns: 3000 },
+  );
+});
+
+test('any draft is read whole, under the divider or with it deleted', () => {
+  fc.assert(
+    fc.property(
+      mutationsOf(DRAFT),
+      fc.constantFrom(HEAD, HEAD.replace(`${DIVIDER}\n`, '')),
+      (draft, head) => {
+        assert.equal(startIn(head + draft), head.length);
+      },
+    ),
+    { seed: 42, numRuns: 1000 },
   );
 });

@@ -7,6 +7,9 @@ import { splitLines, splitsPair, type TextEdit } from '../../../core/text.ts';
  */
 export const DIVIDER = '────────── type below this line ──────────';
 
+/** How every page starts. */
+const TITLE = '# llma';
+
 /** Whether the server has ever written this line, which has no line ending. */
 export type IsOwn = (line: string) => boolean;
 
@@ -15,15 +18,22 @@ export function headFor(body: string): string {
   return `${body.replaceAll(DIVIDER, DIVIDER.replaceAll('─', '-'))}\n${DIVIDER}\n`;
 }
 
-/** Where the user's part begins. With the divider deleted, it is whatever follows the server's last line. */
-export function draftStart(text: string, isOwn: IsOwn): number {
-  let [offset, afterOwn] = [0, 0];
+/**
+ * Where the user's part begins; a backspace too many joins it to the divider. With the divider deleted, it follows
+ * the line that stood above that (`isLast`), or else what is left of the server's part. A later line is the user's
+ * even if the server has written its like, as it has a fence or a brace.
+ */
+export function draftStart(text: string, isOwn: IsOwn, isLast: IsOwn): number {
+  let [offset, afterOwn, isIntact] = [0, 0, text.startsWith(TITLE)];
+  let afterLast: number | undefined;
   for (const line of splitLines(text)) {
+    if (line.startsWith(DIVIDER)) return offset + (bare(line) === DIVIDER ? line : DIVIDER).length;
     offset += line.length;
-    if (bare(line) === DIVIDER) return offset;
-    if (line.trim() && isOwn(bare(line))) afterOwn = offset;
+    if (isLast(bare(line))) afterLast ??= offset;
+    isIntact &&= isOwn(bare(line));
+    if (isIntact && line.trim()) afterOwn = offset;
   }
-  return afterOwn;
+  return afterLast ?? afterOwn;
 }
 
 /** The edits that turn the server's part into `head`. A line that the user typed there is never removed. */

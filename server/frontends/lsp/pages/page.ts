@@ -43,6 +43,8 @@ export class Page {
   #syncing: Promise<void> | undefined;
   #wake = (): void => undefined;
   readonly #written = new Set(['', DIVIDER]);
+  /** Each line that has stood just above the divider. */
+  readonly #lastLines = new Set<string>();
   readonly #isOwn = (line: string): boolean => this.#written.has(line);
 
   constructor(
@@ -77,7 +79,7 @@ export class Page {
 
   /** What the user has typed and not sent, in `text` up to `end`. */
   draft(text = this.#view?.text ?? '', end = text.length): string {
-    const raw = text.slice(draftStart(text, this.#isOwn), end);
+    const raw = text.slice(this.#draftStart(text), end);
     return (this.#taken && raw.startsWith(this.#taken) ? raw.slice(this.#taken.length) : raw).replaceAll(
       '\r\n',
       '\n',
@@ -127,14 +129,14 @@ export class Page {
   }
 
   #editsFor(text: string, body: string): TextEdit[] {
-    const start = draftStart(text, this.#isOwn);
+    const start = this.#draftStart(text);
     const edits = headEdits(text.slice(0, start), this.#head(body), this.#isOwn);
     return this.#taken ? [...edits, { start, end: start + this.#taken.length, text: '' }] : edits;
   }
 
   /** True once the editor has echoed a change to the server's part. */
   async #deliver(view: PageView, edits: TextEdit[]): Promise<boolean> {
-    const touched = view.text.slice(0, Math.max(edits.at(-1)?.end ?? 0, draftStart(view.text, this.#isOwn)));
+    const touched = view.text.slice(0, Math.max(edits.at(-1)?.end ?? 0, this.#draftStart(view.text)));
     const hasArrived = (): boolean => !this.#view?.text.startsWith(touched);
     if (await view.edit(edits)) {
       // Some editors report changes only when typing pauses. Sending the edit again before then could double it.
@@ -161,10 +163,15 @@ export class Page {
   #head(body: string): string {
     const head = headFor(body);
     for (const line of head.split('\n')) this.#written.add(line);
+    this.#lastLines.add(body.slice(body.lastIndexOf('\n') + 1));
     return head;
   }
 
+  #draftStart(text: string): number {
+    return draftStart(text, this.#isOwn, (line) => this.#lastLines.has(line));
+  }
+
   #rawDraft(text: string): string {
-    return text.slice(draftStart(text, this.#isOwn));
+    return text.slice(this.#draftStart(text));
   }
 }
