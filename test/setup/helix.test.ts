@@ -33,7 +33,6 @@ const FILES: [string, unknown[]][] = [
     [{ name: 'ty', 'except-features': ['format'] }],
   ],
   ['[language-server]\nty = { command = "ty", note = """\n[[language]]\n""" }\n', ['ruff', 'pylsp']],
-  ['[language-server.llma.config]\ndefaultModel = "m"\n', ['ruff', 'pylsp']],
 ];
 
 test("llma follows each language's servers, once, and removing it gives the file back", () => {
@@ -53,6 +52,25 @@ test("what the user adds after llma's part, or inside it, is kept", () => {
   assert.deepEqual(serversIn(again, 'python'), ['ty', 'llma']);
   assert.match(withoutLlma(again, 'languages.toml', DEFAULTS), /name = "rust"\nauto-format = false/);
   assert.equal(install(again), again);
+});
+
+test("the user's settings for llma follow a move, and removal leaves no server without a command", () => {
+  const inline = 'config = { defaultModel = "m" }\n';
+  for (const text of [
+    '[language-server.llma.config]\ndefaultModel = "m"\n',
+    `[language-server.llma] # mine\n${inline}\n[[language]]\nname = "rust"\n`,
+    install('').replace('"--stdio"]\n', `$&${inline}`),
+    `${install('')}[language-server.llma.config]\ndefaultModel = "m"\n`,
+  ]) {
+    const installed = install(text);
+    assert.equal(install(installed), installed);
+    const moved = withLlma(installed, 'languages.toml', DEFAULTS, { command: '/moved', args: ['--stdio'] });
+    const { command, args, config } = (parse(moved)['language-server'] as any).llma;
+    assert.deepEqual([command, args, config.defaultModel], ['/moved', ['--stdio'], 'm']);
+    const removed = withoutLlma(moved, 'languages.toml', DEFAULTS);
+    assert.equal(parse(removed)['language-server'], undefined);
+    assert.match(removed, /^# .*defaultModel = "m"/m);
+  }
 });
 
 test('a file that llma cannot change safely is refused, with its line', () => {

@@ -6,6 +6,7 @@ import type { DefaultServers, ServerEntry } from './default-servers.ts';
 
 const SERVER = 'llma';
 const LIST = 'language-servers';
+const SERVER_TABLE = '[language-server.llma]';
 const BEGIN =
   '# BEGIN llma: "llma setup helix" rewrites this part. To change a language, give it an entry above, and run that again.';
 const END = '# END llma';
@@ -50,18 +51,20 @@ export function withLlma(text: string, path: string, defaults: DefaultServers, l
     return [{ start: at, end: at, text: `\n${listLine(defaults.get(name))}${ADDED}` }];
   });
   const others = [...defaults].filter(([name]) => !languages.some((language) => language.name === name));
-  const tables = [
-    ...(launchIn(own, path)
-      ? []
-      : [`[language-server.llma]\ncommand = ${toml(launch.command)}\nargs = ${toml(launch.args)}`]),
-    ...others.map(([name, servers]) => `[[language]]\nname = ${toml(name)}\n${listLine(servers)}`),
-  ];
+  const tables = others.map(([name, servers]) => `[[language]]\nname = ${toml(name)}\n${listLine(servers)}`);
+  if (!launchIn(own, path)) {
+    const lines = [`command = ${toml(launch.command)}`, `args = ${toml(launch.args)}`];
+    const table = serverTables(document).find(({ resolvedKey }) => resolvedKey.length === 2);
+    const at = table && lineEndAt(own, table.key.range[1]);
+    if (at === undefined) tables.unshift([SERVER_TABLE, ...lines].join('\n'));
+    else edits.push({ start: at, end: at, text: lines.map((line) => `\n${line}${ADDED}`).join('') });
+  }
   const hasText =
     defaults.has('text') || languages.some(({ name, table }) => name === 'text' || takesTxt(table));
   if (!hasText) tables.push(['[[language]]', ...PLAIN_TEXT, listLine([])].join('\n'));
   if (!languages.some(({ name }) => name === PAGE_LANGUAGE))
     tables.push(['[[language]]', ...PAGE, listLine([])].join('\n'));
-  const edited = applyEdits(own, edits).trimEnd();
+  const edited = applyEdits(own, inOrder(edits)).trimEnd();
   const result = `${edited}${edited && '\n\n'}${BEGIN}\n${tables.join('\n\n')}\n${END}\n`;
   parsed(
     result,
@@ -82,7 +85,24 @@ export function withoutLlma(text: string, path: string, defaults: DefaultServers
       return [{ start: start - 1, end, text: '' }];
     return withoutEntry(own, list);
   });
-  return applyEdits(own, edits);
+  // Helix drops the whole file over a server that has no command.
+  for (const { range } of launchIn(own, path) ? [] : serverTables(document))
+    edits.push({ start: range[0], end: range[1], text: own.slice(...range).replace(/^(?=.)/gm, '# ') });
+  return applyEdits(own, inOrder(edits));
+}
+
+function inOrder(edits: TextEdit[]): TextEdit[] {
+  return edits.toSorted((a, b) => a.start - b.start);
+}
+
+/** `[language-server.llma]`, and the tables under it. */
+function serverTables(document: AST.TOMLProgram): AST.TOMLTable[] {
+  return document.body[0].body.filter(
+    (table): table is AST.TOMLTable =>
+      table.type === 'TOMLTable' &&
+      table.resolvedKey[0] === 'language-server' &&
+      table.resolvedKey[1] === SERVER,
+  );
 }
 
 /** How the file starts llma, if it does. */
@@ -101,8 +121,9 @@ export function languagesWithoutLlma(text: string, path: string): string[] {
   return [...lists].flatMap(([name, list]) => (list.elements.some(isLlma) ? [] : name));
 }
 
-/** A table that the user has added to in llma's part is theirs, and stays. */
-function withoutOwnPart(text: string, path: string): string {
+/** A table that the user has added to in llma's part is theirs, and stays, but for how llma is started. */
+function withoutOwnPart(whole: string, path: string): string {
+  const text = whole.replace(/^(command|args) = .* # added by llma\n/gm, '');
   const begin = /^# BEGIN llma\b.*\n/m.exec(text);
   if (!begin) return text;
   const start = begin.index + begin[0].length;
@@ -113,7 +134,10 @@ function withoutOwnPart(text: string, path: string): string {
     (table) =>
       !table.split('\n').every((line) => OWN_LINE.test(line) || [...PLAIN_TEXT, ...PAGE].includes(line)),
   );
-  const after = kept.join('') + text.slice(start + end.index + end[0].length);
+  const theirs = kept.map((table) =>
+    table.startsWith(SERVER_TABLE) ? table.replace(/^(command = ".*"|args = \[.*\])\n/gm, '') : table,
+  );
+  const after = theirs.join('') + text.slice(start + end.index + end[0].length);
   const before = text.slice(0, begin.index);
   return after.trim() ? before + after.replace(/^\n+/, '') : before.replace(/\n\n$/, '\n');
 }
