@@ -82,6 +82,18 @@ test('edit predictions are a question of their own, and without Rust the way is 
   assert.ok(existsSync(join(folder, 'extension.toml')));
 });
 
+test('a source of predictions that the user has gone over to is asked about, and restored', async () => {
+  const { scratch, settings, text, setUp, state } = machine(OWN, CARGO);
+  await setUp();
+  const switched = text().replace('"provider": "open_ai_compatible_api"', '"provider": "zed"');
+  writeFileSync(settings, switched);
+  assert.match((await scratch.llma(['setup', 'zed'], 'n\n')).stderr, /source of edit predictions/);
+  assert.deepEqual([text(), (await state()).kind], [switched, 'installed']);
+  await setUp();
+  await setUp('--remove');
+  assert.deepEqual(parse(text()).edit_predictions, { provider: 'zed', mode: 'subtle' });
+});
+
 test('a failed build shows its output, and damaged settings are left alone', async () => {
   assert.match(
     (await machine('{}', '#!/bin/sh\necho no linker; exit 1').setUp()).stderr,

@@ -53,7 +53,9 @@ export const zed: EditorClient = {
     });
     if (settings === 'declined') return settings;
     const file = predictionEndpointFile(environment);
-    await (endpoint ? file.write(endpoint) : rm(file.path, { force: true }));
+    // Where the user has only switched to another source, they can switch back.
+    if (endpoint) await file.write(endpoint);
+    else if (!llmaIn((await readConfigFile(path)) ?? '', path).url) await rm(file.path, { force: true });
     const extension = await installExtension(context);
     if (settings === 'unchanged' && extension !== 'changed') return extension;
     ui.say('Restart Zed. llma is among the code actions, and under + in the agent panel.');
@@ -95,11 +97,12 @@ async function chooseEndpoint(
   path: string,
 ): Promise<PredictionEndpoint | undefined> {
   const known = predictionEndpointFile(environment).read();
-  const isInUse = llmaIn(text, path).url !== undefined;
+  const { url, isChosen } = llmaIn(text, path);
+  const isInUse = url !== undefined && isChosen;
   const question =
     "Make llma Zed's source of edit predictions (ghost text)? It then listens on a loopback port.";
   if (!isInUse && !(await ui.confirm(question))) return undefined;
-  const replaced = isInUse ? known?.replaced : predictionsIn(text, path);
+  const replaced = predictionsIn(withoutLlma(text, path, known), path);
   if (known) return { ...known, replaced };
   let port = randomInt(...PORTS);
   for (let tries = 0; tries < 100 && !(await isFree(port)); tries++) port = randomInt(...PORTS);

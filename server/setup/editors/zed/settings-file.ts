@@ -50,8 +50,8 @@ export function withoutLlma(text: string, path: string, endpoint: PredictionEndp
   return JSON.stringify(tree) === before ? text : updateJsonc(text, tree);
 }
 
-/** The parts of the commands that start llma, and the URL of its predictions. */
-export function llmaIn(text: string, path: string): { launches: string[]; url?: string } {
+/** The parts of the commands that start llma, the URL of its predictions, and whether Zed asks there. */
+export function llmaIn(text: string, path: string): { launches: string[]; url?: string; isChosen: boolean } {
   const tree = treeOf(text, path);
   const [server, agent] = [at(tree, ['lsp', 'llma', 'binary']), at(tree, ['agent_servers', 'llma'])];
   const { api_url: url, model } = at(tree, ['edit_predictions', PROVIDER]);
@@ -60,6 +60,7 @@ export function llmaIn(text: string, path: string): { launches: string[]; url?: 
       .flat()
       .filter((part) => typeof part === 'string'),
     url: model === 'llma' && typeof url === 'string' && OWN_URL.test(url) ? url : undefined,
+    isChosen: at(tree, ['edit_predictions']).provider === PROVIDER,
   };
 }
 
