@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock, EmbeddedResourceResource } from '@agentclientprotocol/sdk';
 import type { TurnRequest } from '../../app/turn.ts';
@@ -48,11 +48,16 @@ function embed(resource: EmbeddedResourceResource, message: Message): string {
 }
 
 function placeOf(uri: string): { path?: string; name: string } {
-  const url = URL.canParse(uri) ? new URL(uri) : undefined;
+  if (isAbsolute(uri) || !URL.canParse(uri)) {
+    // A bare path is no URI, but the rule for secret files must see it.
+    const path = uri.replace(/#L[\d:L-]+$/, '');
+    return { path, name: basename(path) };
+  }
+  const url = new URL(uri);
   // Zed's own scheme names the file of a selection or a symbol in the query.
   const path =
-    url?.protocol === 'file:' ? fileURLToPath(url) : url?.protocol === 'zed:' && url.searchParams.get('path');
-  return path ? { path, name: basename(path) } : { name: url?.searchParams.get('name') ?? uri };
+    url.protocol === 'file:' ? fileURLToPath(url) : url.protocol === 'zed:' && url.searchParams.get('path');
+  return path ? { path, name: basename(path) } : { name: url.searchParams.get('name') ?? uri };
 }
 
 /** Zed writes a selection's lines as `#L3:7`. */
