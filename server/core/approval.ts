@@ -38,3 +38,9 @@ export const consent = z.object({
   value: z.string(),
 });
 export type Consent = z.infer<typeof consent>;
+
+/** What typed text answers: an option's number picks it, unless that number is itself an option. */
+export function answerFrom(typed: string, options: readonly string[] = []): string | null {
+  const picked = /^\d+$/.test(typed) && !options.includes(typed) ? options[Number(typed) - 1] : undefined;
+  return picked ?? (typed || null);
+}

@@ -141,3 +141,29 @@ test('a session goes to an LSP editor and back, and is replayed whole', async ()
   await later.request('session/delete');
   assert.equal((await later.request('session/list')).sessions, []);
 });
+
+test('a number that is itself an option is taken at its word', async () => {
+  const ask = call('ask_user', { question: 'How many?', options: ['1', '3', '5'] });
+  const { acp, model } = await startAcp({ replies: [ask, ask, 'Done.'] });
+  for (const text of ['Go', '3', '2']) await acp.prompt(text);
+  assert.equal(
+    model.requests.slice(1).map(({ body }) => body.messages.at(-1).content),
+    ['3', '3'],
+  );
+});
+
+test('embedded text from a secret file is refused, however the client names the file', async () => {
+  const { acp, model, scratch } = await startAcp({ files: { '.env': 'KEY=hidden\n' } });
+  const path = scratch.path('.env');
+  for (const uri of [
+    `${scratch.uri('.env')}#L1:1`,
+    'zed:///agent/selection?path=.env',
+    path,
+    `${path}#L1`,
+    '.env',
+  ]) {
+    const prompt = [{ type: 'resource', resource: { uri, text: 'KEY=hidden' } }];
+    assert.match(await acp.failure('session/prompt', { prompt }), /secret/);
+  }
+  assert.equal(model.requests.length, 0);
+});

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { call } from '../support/model-server.ts';
+import { call, gate } from '../support/model-server.ts';
 import { startPlugin } from '../support/real-editors.ts';
 import { REPOSITORY, Scratch } from '../support/scratch.ts';
 import { test, until } from '../support/test.ts';
@@ -211,4 +211,31 @@ test('the chat follows a long answer to its end, and does not keep Neovim open',
   await screen.until(/First end\.[\s\S]*Second end\.[\s\S]*tokens in/);
   await keys(':q\r');
   await untilSaved('left', '');
+});
+
+test('an approval that came while the chat was scrolled up is shown before it can be given', async () => {
+  const scrolled = gate();
+  const long = Array.from({ length: 80 }, (_, index) => `line ${index}\n`).join('');
+  const { screen, keys, scratch, model } = await startPlugin({
+    files,
+    replies: [
+      { ...call('write_file', { path: 'b.txt', content: 'new\n' }), text: [long, scrolled.opened] },
+      call('ask_user', { question: 'How many?', options: ['1', '3', '5'] }),
+      'All done.',
+    ],
+  });
+  await keys(':Llma agent\rGo\x13');
+  await screen.until(/line 79/);
+  await keys('\x17kgg');
+  await screen.until(/line 1\b/);
+  scrolled.open();
+  await screen.until(/ga approve/);
+  await keys('ga');
+  await screen.until(/Approve\?.*b\.txt/);
+  assert.equal(scratch.exists('b.txt'), false);
+  await keys('ga');
+  await screen.until(/Type your answer/);
+  await keys('i3\x13');
+  await screen.until(/All done/);
+  assert.equal(model.requests[2].body.messages.at(-1).content, '3');
 });

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { PermissionOption } from '@agentclientprotocol/sdk';
-import type { ApprovalAnswer, ApprovalRequest, Question } from '../../core/approval.ts';
+import { type ApprovalAnswer, type ApprovalRequest, type Question, answerFrom } from '../../core/approval.ts';
 import { unlessAborted } from '../../core/async.ts';
 import type { SessionEvent } from '../../core/events/index.ts';
 import type { Host, NoticeLevel } from '../../core/host.ts';
@@ -84,9 +84,8 @@ export class AcpHost implements Host {
     return { decision: 'deny', feedback: await this.#typed(signal) };
   }
 
-  async ask({ options = [] }: Question, signal: AbortSignal): Promise<string | null> {
-    const answer = await this.#typed(signal);
-    return options[Number(answer) - 1] ?? (answer || null);
+  async ask({ options }: Question, signal: AbortSignal): Promise<string | null> {
+    return answerFrom(await this.#typed(signal), options);
   }
 
   /** Clients show text only inside a prompt, so anything earlier waits for one. */

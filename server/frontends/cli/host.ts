@@ -1,4 +1,4 @@
-import type { ApprovalAnswer, ApprovalRequest, Question } from '../../core/approval.ts';
+import { type ApprovalAnswer, type ApprovalRequest, type Question, answerFrom } from '../../core/approval.ts';
 import { type Host, NO_EDITOR } from '../../core/host.ts';
 import { eventPrinter } from './print-events.ts';
 import type { Terminal } from './terminal.ts';
@@ -57,5 +57,5 @@ async function ask(
 ): Promise<string | null> {
   terminal.progress([question, ...options.map((option, index) => `  ${index + 1}. ${option}`)].join('\n'));
   const answer = await terminal.question('>', signal);
-  return options[Number(answer) - 1] ?? (answer || null);
+  return answerFrom(answer ?? '', options);
 }

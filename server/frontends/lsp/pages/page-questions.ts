@@ -1,4 +1,9 @@
-import type { ApprovalAnswer, ApprovalRequest, Question } from '../../../core/approval.ts';
+import {
+  type ApprovalAnswer,
+  type ApprovalRequest,
+  type Question,
+  answerFrom,
+} from '../../../core/approval.ts';
 import { unlessAborted } from '../../../core/async.ts';
 import { UserError } from '../../../core/errors.ts';
 import type { Asker, Host } from '../../../core/host.ts';
@@ -91,7 +96,8 @@ export class PageQuestions {
       return feedback !== undefined;
     }
     if (!sends && command !== 'llma.page.deny') throw new UserError('Type your answer, then Send.');
-    const picked = waiting.question.options?.[option === undefined ? Number(draft) - 1 : Number(option)];
+    const { options } = waiting.question;
+    const picked = option === undefined ? answerFrom(draft, options) : options?.[Number(option)];
     this.#waiting = undefined;
     waiting.settle(sends ? (picked ?? draft) : null);
     return sends && option === undefined;

@@ -188,6 +188,10 @@ function M.decide(decision)
       question.answer({ answer = vim.NIL })
     end
     return
+  elseif decision ~= 'deny' and question.came_unseen and not window.shows_end() then
+    question.came_unseen = false
+    window.follow()
+    return
   end
   local feedback = decision == 'deny' and window.message() or ''
   if feedback ~= '' then
@@ -206,7 +210,9 @@ function M.submit()
     return
   elseif question then
     window.set_message('')
-    question.answer({ answer = (question.params.options or {})[tonumber(text)] or text })
+    local options = question.params.options or {}
+    local is_number = text:find('^%d+$') and not vim.list_contains(options, text)
+    question.answer({ answer = is_number and options[tonumber(text)] or text })
     return
   end
   if not is_busy() then
@@ -223,6 +229,7 @@ function M.on_question(params)
   local thread, session = coroutine.running(), params.sessionId
   state.questions[session] = {
     params = params,
+    came_unseen = window.is_open() and not window.is_following(),
     answer = function(result)
       state.questions[session] = nil
       redraw()

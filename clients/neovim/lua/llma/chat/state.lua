@@ -1,5 +1,6 @@
 ---@class llma.Question
 ---@field params table Of `llma/approve` or `llma/ask`.
+---@field came_unseen boolean The chat was scrolled up when it came.
 ---@field answer fun(result: table)
 
 ---@class llma.ChatState

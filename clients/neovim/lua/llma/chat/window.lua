@@ -45,6 +45,19 @@ function M.is_open()
   return window_of('transcript') ~= nil
 end
 
+---Whether new text scrolls into view.
+---@return boolean
+function M.is_following()
+  local window = window_of('transcript')
+  return window ~= nil and vim.api.nvim_win_get_cursor(window)[1] == vim.fn.line('$', window)
+end
+
+---@return boolean
+function M.shows_end()
+  local window = window_of('transcript')
+  return window ~= nil and vim.fn.line('w$', window) == vim.fn.line('$', window)
+end
+
 ---@return boolean
 function M.has_focus()
   return vim.tbl_contains(buffers, vim.api.nvim_get_current_buf())
@@ -198,7 +211,7 @@ end
 ---@param change { from: integer, to: integer, lines: string[], folds: integer[][] }
 function M.update(change)
   local buffer, window = M.buffer('transcript'), window_of('transcript')
-  local follows = window and vim.api.nvim_win_get_cursor(window)[1] == vim.api.nvim_buf_line_count(buffer)
+  local follows = M.is_following()
   fold_levels = {}
   for _, fold in ipairs(change.folds) do
     for line = fold[1] + 1, fold[2] + 1 do
