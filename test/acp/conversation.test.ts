@@ -143,8 +143,8 @@ test('a session goes to an LSP editor and back, and is replayed whole', async ()
 });
 
 test('a number that is itself an option is taken at its word', async () => {
-  const ask = call('ask_user', { question: 'How many?', options: ['1', '3', '5'] });
-  const { acp, model } = await startAcp({ replies: [ask, ask, 'Done.'] });
+  const ask = (question: string) => call('ask_user', { question, options: ['1', '3', '5'] });
+  const { acp, model } = await startAcp({ replies: [ask('How many?'), ask('And now?'), 'Done.'] });
   for (const text of ['Go', '3', '2']) await acp.prompt(text);
   assert.equal(
     model.requests.slice(1).map(({ body }) => body.messages.at(-1).content),
