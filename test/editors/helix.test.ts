@@ -134,3 +134,17 @@ test("an agent's edit is approved and saved, and its next step denied", async ()
   await untilSaved('a.py', RIGHT);
   assert.equal(scratch.exists('denied.txt'), false);
 });
+
+test('a backspace too many puts no divider into the message', async () => {
+  const { screen, model } = await startHelix({ files: { 'a.py': WRONG }, replies: ['All done.'] });
+  await screen.type(' lc');
+  await screen.until(/type below this line/);
+  await screen.type('i');
+  await screen.press('BSpace');
+  await screen.type('Hello there');
+  await screen.until(/─Hello[\s\S]*there/);
+  await screen.press('M-Enter');
+  await screen.until(/All done\.(?![\s\S]*Hello)/);
+  assert.match(model.sent, /Hello there/);
+  assert.doesNotMatch(model.sent, /type below/);
+});
