@@ -239,3 +239,11 @@ test('an approval that came while the chat was scrolled up is shown before it ca
   await screen.until(/All done/);
   assert.equal(model.requests[2].body.messages.at(-1).content, '3');
 });
+
+test('an export takes the place of no earlier one', () => {
+  const lua = `require('llma.chat.state').session = 's'
+require('llma.client').request = function(_, _, on_result) on_result({ fileName = 'chat.md', markdown = 'new' }) end
+require('llma.session').export() require('llma.session').export()
+io.write(vim.fn.bufname(), ' ', vim.fn.bufexists('chat-2.md'), vim.fn.bufexists('chat.md'))`;
+  assert.equal(inNeovim(lua, new Scratch({ 'chat.md': 'mine\n' })), 'chat-3.md 10');
+});

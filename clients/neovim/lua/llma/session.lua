@@ -53,7 +53,13 @@ end
 ---Into a new buffer, which the user saves where they like.
 function M.export()
   request('export', {}, function(result)
-    vim.cmd.tabnew(vim.fn.fnameescape(result.fileName))
+    local name, number = result.fileName, 1
+    -- The user may have added to an earlier export.
+    while vim.uv.fs_stat(name) or vim.fn.bufexists(name) == 1 do
+      number = number + 1
+      name = ('%s-%d.md'):format(vim.fn.fnamemodify(result.fileName, ':r'), number)
+    end
+    vim.cmd.tabnew(vim.fn.fnameescape(name))
     vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split(vim.trim(result.markdown), '\n'))
   end)
 end
