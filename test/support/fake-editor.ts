@@ -74,10 +74,10 @@ export class FakeEditor {
     this.server = scratch.spawn(['--stdio']);
     const { stdin, stdout, stderr } = this.server.child;
     stderr.pipe(process.stderr, { end: false });
-    this.connection = createMessageConnection(
-      new StreamMessageReader(stdout),
-      new StreamMessageWriter(stdin),
-    );
+    const reader = new StreamMessageReader(stdout);
+    // When a server is killed in the middle of a message, this timer would keep the test's process alive for ever.
+    reader.partialMessageTimeout = 0;
+    this.connection = createMessageConnection(reader, new StreamMessageWriter(stdin));
     this.connection.onNotification((method, params) => void this.received.push({ method, params }));
     this.connection.onUnhandledProgress(
       (params) => void this.received.push({ method: '$/progress', params }),
