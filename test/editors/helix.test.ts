@@ -95,7 +95,7 @@ test('an answer streams in while the user types the next message', async () => {
   await screen.type('iExplain @a.');
   await screen.until(/@a\.py/);
   await screen.press('Tab', 'M-Enter');
-  await screen.until(/word1 /);
+  await screen.until(/word\d/);
   await typeSlowly(screen, 'and this is my next question ж');
   typed.open();
   await screen.until(/The end\.[\s\S]*tokens in/);

@@ -70,7 +70,7 @@ for (const program of ['nvim', 'nvim-0.11']) {
     await screen.type('Explain @a.');
     await screen.until(/@a\.py/);
     await screen.press('C-n', 'C-s');
-    await screen.until(/word1 /);
+    await screen.until(/word\d/);
     await typeSlowly(screen, 'and this is my next question ж');
     typed.open();
     await screen.until(/▱ \d+% \$0\.0015[\s\S]*The end\./);

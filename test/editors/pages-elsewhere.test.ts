@@ -23,7 +23,7 @@ vim.api.nvim_create_autocmd('LspAttach', { pattern = '*.md', callback = function
   await screen.until(/type below this line[\s\S]*server 2/);
   await screen.type('iHello');
   await choose('Send');
-  await screen.until(/word1 /);
+  await screen.until(/word\d/);
   await typeSlowly(screen, `i${NEXT}`);
   typed.open();
   await screen.until(/The end\.[\s\S]*tokens in/);
@@ -51,7 +51,7 @@ test('Emacs, with the snippet of the manual: an instructed edit, then a chat und
   await choose('Chat');
   await screen.until(/chat\.md.*\[eglot:/);
   await screen.type('Hello\x03\x03');
-  await screen.until(/word1 /);
+  await screen.until(/word\d/);
   await typeSlowly(screen, NEXT);
   typed.open();
   await screen.until(/The end\.[\s\S]*tokens in/);
