@@ -4,10 +4,16 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { which } from '../server/process/which.ts';
 
 const LAUNCHER = fileURLToPath(new URL('../bin/llma.js', import.meta.url));
 const RUNS = 31;
 const TARGET_MS = 2;
+
+if (!which('nvim', process.env)) {
+  console.log('Not measured: Neovim is not on PATH.');
+  process.exit();
+}
 
 const home = mkdtempSync(join(tmpdir(), 'llma-bench-'));
 const options = { cwd: home, env: { PATH: process.env.PATH, HOME: home }, stdio: 'pipe' } as const;

@@ -9,6 +9,8 @@ import { pageNameOf } from './pages/page-name.ts';
 const keystrokeModule = lazy(() => import('./routes/completion.ts'));
 const keystrokeRoutes = lazy(async () => new Map((await keystrokeModule()).completionRoutes));
 const pagesModule = lazy(() => import('./pages/index.ts'));
+/** A chat view asks for these as it opens, and should not wait for the code of every other feature. */
+const sessionRoutes = lazy(async () => new Map((await import('./routes/sessions.ts')).sessionRoutes));
 const otherRoutes = lazy(async () => new Map((await import('./routes/index.ts')).ROUTES));
 /** A request waits for these, so that a page knows of the typing that came before it. */
 let pageEvents: Promise<void> = Promise.resolve();
@@ -37,7 +39,10 @@ export async function dispatch(
   const subscription = token?.onCancellationRequested(() => cancel.abort());
   try {
     await pageEvents;
-    const handle = (await keystrokeRoutes()).get(method) ?? (await otherRoutes()).get(method);
+    const handle =
+      (await keystrokeRoutes()).get(method) ??
+      (await sessionRoutes()).get(method) ??
+      (await otherRoutes()).get(method);
     if (!handle) throw new ResponseError(ErrorCodes.MethodNotFound, `llma has no method ${method}.`);
     return (await handle(params, { app: await app, client, documents, signal: cancel.signal })) ?? null;
   } catch (error) {

@@ -4,19 +4,17 @@ import { chatRoutes } from './chat.ts';
 import { codeActionRoutes } from './code-actions.ts';
 import { editRoutes } from './edit.ts';
 import { reviewRoutes } from './review.ts';
-import { sessionRoutes } from './sessions.ts';
 import { workflowRoutes } from './workflows.ts';
 import { setupRoutes } from './setup.ts';
 import { transcriptRoutes } from './transcript.ts';
 
-/** Every route but completion's, which `dispatch.ts` loads alone. */
+/** Every route but those of completion and sessions, which `dispatch.ts` loads alone. */
 export const ROUTES: Route[] = [
   ...codeActionRoutes,
   ...editRoutes,
   ...reviewRoutes,
   ...chatRoutes,
   ...transcriptRoutes,
-  ...sessionRoutes,
   ...setupRoutes,
   ...agentRoutes,
   ...workflowRoutes,
