@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { reportWorker } from '../agent/crew.ts';
 import type { ApprovalAnswer, ApprovalRequest } from '../core/approval.ts';
-import { UserError } from '../core/errors.ts';
+import { messageOf, UserError } from '../core/errors.ts';
 import type { WorkflowNode } from '../core/workflow.ts';
 import { applyPatch } from './apply-patch.ts';
 import { titleOf } from './graph.ts';
@@ -70,7 +70,7 @@ export async function patchGate(
   });
   if (decision === 'deny') throw new RunHalted('rejected', 'The patch was rejected.');
   const inEditor = await applyPatch(crew, await repository.changes(base, commit)).catch((error: unknown) => {
-    const cause = error instanceof Error ? error.message : String(error);
+    const cause = messageOf(error);
     reportWorker(crew.journal, jobOf(context, gate).worker, { status: 'error', error: cause });
     throw new UserError(cause);
   });

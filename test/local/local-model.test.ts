@@ -9,7 +9,8 @@ import type { LocalEndpoint } from '../../server/core/local-endpoint.ts';
 import { LocalModel } from '../../server/local/local-model.ts';
 import { LAUNCHER } from '../support/scratch.ts';
 import { onCleanup, test, until } from '../support/test.ts';
-import { fixture, isRunning, Machine } from './machine.ts';
+import { isRunning } from '../support/agent.ts';
+import { fixture, Machine } from './machine.ts';
 
 /** Set up, with the server that the setup checked already gone. */
 async function readyMachine() {

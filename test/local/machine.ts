@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { LocalModel } from '../../server/local/local-model.ts';
 import { which } from '../../server/process/which.ts';
+import { isRunning } from '../support/agent.ts';
 import { Scratch } from '../support/scratch.ts';
 import { onCleanup, until } from '../support/test.ts';
 
@@ -115,14 +116,4 @@ export async function serve(handle: RequestListener) {
   await once(server, 'listening');
   onCleanup(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-}
-
-export function isRunning(pid: number) {
-  try {
-    process.kill(pid, 0);
-    // A container's first process may never reap an orphan.
-    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
 }
