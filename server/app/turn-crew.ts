@@ -114,7 +114,7 @@ export class TurnCrew implements Crew {
       workspace: worktree?.workspace ?? this.workspace,
       changes: worktree ? untracked(worktree) : this.changes,
       isolated: worktree !== undefined,
-      projectRoot: this.workspace.root,
+      projectPaths: this.workspace.policy,
       environment: project.shared.environment,
       approver: this.approver,
       consents: this.#services.consents,

@@ -111,7 +111,7 @@ export const chatMethods = {
   }),
   event: method('llma/event', {
     kind: 'notification to the client',
-    description: 'One event of a session, sent after it was stored.',
+    description: 'One event of a session, sent after it was stored; only `tool-output` never is.',
     params: inSession.extend({ event: sessionEvent }),
   }),
 };

@@ -26,9 +26,11 @@ export function openJournal(
     allEvents: () => log.events,
     withdrawnEvents: () => log.withdrawn,
     record(body) {
-      const envelope = { seq: log.nextSeq, turnId, time: Date.now(), ...(workerId && { workerId }) };
+      const isStored = body.type !== 'tool-output';
+      const seq = isStored ? log.nextSeq : log.nextSeq - 1;
+      const envelope = { seq, turnId, time: Date.now(), ...(workerId && { workerId }) };
       const event = { ...envelope, ...cleaned(body) };
-      log.append(event);
+      if (isStored) log.append(event);
       emit(event);
     },
     forWorker: journalOf,

@@ -2,13 +2,13 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { withOwnPrograms } from '../process/own-programs.ts';
-import { type RunResult, runProgram } from '../process/run.ts';
+import { type RunOptions, type RunResult, runProgram } from '../process/run.ts';
 import type { Sandbox } from '../process/sandbox/index.ts';
 import { sweepingMountPoints } from '../process/sandbox/mount-points.ts';
 import { FROZEN, sandboxSpec, sandboxVariables } from './sandbox-spec.ts';
 import type { Effect, ToolContext } from './tool.ts';
 
-type Executable = Extract<Effect, { program: unknown }>;
+export type Executable = Extract<Effect, { program: unknown }>;
 
 /** Nothing can answer a pager, an editor or a password prompt. */
 const NON_INTERACTIVE = {
@@ -38,7 +38,7 @@ export async function execute(
   effect: Executable,
   context: ToolContext,
   confinement: Confinement | undefined,
-  signal: AbortSignal,
+  { signal, onOutput }: Pick<RunOptions, 'onOutput'> & { signal: AbortSignal },
 ): Promise<{ ok: boolean; text: string }> {
   const { workspace, environment } = context;
   const run = (program: Executable['program'], variables: NodeJS.ProcessEnv): Promise<RunResult> =>
@@ -49,6 +49,7 @@ export async function execute(
       timeoutMs: effect.timeoutSeconds * 1000,
       background: true,
       signal,
+      onOutput,
     });
   const result = confinement
     ? await confined(effect, context, confinement, run, signal)

@@ -1,7 +1,7 @@
 import type { Approver } from '../agent/approver.ts';
 import type { ChangeTracker } from '../agent/checkpoint.ts';
 import type { ApprovalRequest } from '../core/approval.ts';
-import { unlessAborted } from '../core/async.ts';
+import { lazy, unlessAborted } from '../core/async.ts';
 import { type ChangePreview, previewOf } from '../core/change-set.ts';
 import { UserError } from '../core/errors.ts';
 import type { EventOf, Journal } from '../core/events/index.ts';
@@ -10,10 +10,13 @@ import { fenced } from '../core/text.ts';
 import type { Consent, Consents } from '../policy/consents.ts';
 import { type Action, type Decision, decide, FILE_WRITING_TOOLS } from '../policy/decide.ts';
 import { hideDotenvValues } from '../policy/dotenv-values.ts';
+import type { PathPolicy } from '../policy/paths.ts';
 import type { Rights } from '../policy/rights.ts';
 import type { Sandbox } from '../process/sandbox/index.ts';
-import { execute } from './execute.ts';
+import { type Executable, execute } from './execute.ts';
 import { watchForNewErrors } from './get-diagnostics.ts';
+import { LiveOutput } from './live-output.ts';
+import { secretLineHider } from './secret-lines.ts';
 import type { Effect, ToolContext } from './tool.ts';
 
 /** Everything that one agent's steps need. */
@@ -25,7 +28,7 @@ export interface StepContext extends ToolContext {
   unattended: boolean;
   isolated: boolean;
   /** For a worktree too, which has no secret files of its own. */
-  projectRoot: string;
+  projectPaths: PathPolicy;
   sandboxHome: string;
   /** Folders outside the workspace that the sandbox may read. */
   sandboxReadable: string[];
@@ -36,6 +39,7 @@ export interface StepContext extends ToolContext {
 }
 
 export interface Step {
+  callId: string;
   tool: string;
   title: string;
   effect: Effect;
@@ -94,7 +98,7 @@ export async function perform(step: Step, context: StepContext, signal: AbortSig
       await context.consents.add(decision.always);
   }
   signal.throwIfAborted();
-  const result = await carryOut(effect, context, decision.sandboxed ? sandbox : undefined, signal);
+  const result = await carryOut(step, context, decision.sandboxed ? sandbox : undefined, signal);
   return preview
     ? {
         ...result,
@@ -105,12 +109,12 @@ export async function perform(step: Step, context: StepContext, signal: AbortSig
 }
 
 async function carryOut(
-  effect: Effect,
+  { callId, effect }: Step,
   context: StepContext,
   sandbox: Sandbox | undefined,
   signal: AbortSignal,
 ): Promise<StepResult> {
-  const { workspace, changes } = context;
+  const { workspace, changes, projectPaths } = context;
   if (effect.kind === 'write') {
     const newErrors = await watchForNewErrors(
       workspace,
@@ -123,20 +127,39 @@ async function carryOut(
   }
   if ('program' in effect) {
     const { ok, text } = await changes.watch(
-      () =>
-        execute(
-          effect,
-          context,
-          sandbox && { sandbox, home: context.sandboxHome, readable: context.sandboxReadable },
-          signal,
-        ),
+      () => executeLive(callId, effect, context, sandbox, signal),
       signal,
     );
-    return { status: ok ? 'done' : 'error', text: hideDotenvValues(context.projectRoot, text) };
+    return { status: ok ? 'done' : 'error', text: hideDotenvValues(projectPaths.root, text) };
   }
   const run = (): Promise<string> => effect.run(signal);
   if (effect.kind !== 'mcp') return { status: 'done', text: await run() };
-  return { status: 'done', text: hideDotenvValues(context.projectRoot, await changes.watch(run, signal)) };
+  return { status: 'done', text: hideDotenvValues(projectPaths.root, await changes.watch(run, signal)) };
+}
+
+async function executeLive(
+  callId: string,
+  effect: Executable,
+  context: StepContext,
+  sandbox: Sandbox | undefined,
+  signal: AbortSignal,
+): ReturnType<typeof execute> {
+  const confinement = sandbox && { sandbox, home: context.sandboxHome, readable: context.sandboxReadable };
+  const live = new LiveOutput(
+    lazy(() => secretLineHider(context.projectPaths, signal)),
+    // The journal removes keys.
+    (text) => context.journal.record({ type: 'tool-output', callId, text }),
+  );
+  try {
+    const result = await execute(effect, context, confinement, {
+      signal,
+      onOutput: (text, stream) => live.add(text, stream),
+    });
+    await live.finish();
+    return result;
+  } finally {
+    live.close();
+  }
 }
 
 function actionOf({ tool, effect }: Step): Action {

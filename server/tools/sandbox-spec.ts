@@ -102,7 +102,7 @@ export function sandboxVariables({ variables, home }: Environment, sessionHome: 
 }
 
 /** Walks ignored folders too, since that is where secrets are kept. */
-async function findSecrets(
+export async function findSecrets(
   paths: PathPolicy,
   hiddenFolders: string[],
   signal: AbortSignal,

@@ -98,7 +98,7 @@ export class PolicedToolbox implements Toolbox {
     signal.throwIfAborted();
     const effect = await bound.prepare(this.context);
     if (effect.kind === 'write') for (const change of effect.changeSet.files) this.#requireKeysKept(change);
-    return perform({ tool: call.name, title, effect }, this.context, signal);
+    return perform({ callId: call.id, tool: call.name, title, effect }, this.context, signal);
   }
 
   /** The model has seen only the mark that stands for a key, and writes that back when it rewrites the file. */

@@ -141,6 +141,23 @@ test('events that arrive during a load are neither lost nor doubled', async () =
   }
 });
 
+test("a running command's output is shown under its step, bounded, until its result comes", async () => {
+  const step = { callId: 'c', name: 'run_terminal' };
+  const log = numbered([turnOf(1)[0], { type: 'tool-start', title: 'Run', ...step }]);
+  const { feed } = feedOn(log);
+  const print = (text: string) => feed.receive({ ...log[1], type: 'tool-output', text });
+  const output = () => (feed.transcript.turns[0].items[0] as any).steps[0].output;
+  const loading = feed.refresh();
+  print('one\n');
+  await loading;
+  print('two\n');
+  assert.is(output(), 'one\ntwo\n');
+  print('more\n'.repeat(1000));
+  assert.is(output(), 'more\n'.repeat(200));
+  feed.receive(numbered([{ type: 'tool-result', status: 'done', text: 'all', ...step }], 3)[0]);
+  assert.is(output(), undefined);
+});
+
 test('pages hold whole turns, and together the whole session', async () => {
   const longTurn = [turnOf(0)[0], ...Array(1000).fill({ type: 'text', text: 'x' })];
   const events = numbered([

@@ -16,6 +16,11 @@ export const agentEvents = [
     })
     .describe('A step begins. `title` is one friendly line; `path` is the file that it concerns.'),
   z
+    .object({ type: z.literal('tool-output'), callId: z.string(), text: z.string() })
+    .describe(
+      'The next whole lines from a command that is running; its `tool-result` replaces them. This event alone is not stored, and repeats the `seq` of the one before it.',
+    ),
+  z
     .object({
       type: z.literal('tool-result'),
       callId: z.string(),

@@ -27,7 +27,7 @@ export interface Journal {
   allEvents(): readonly SessionEvent[];
   /** Those that a retry withdrew. What they did to files still stands. */
   withdrawnEvents(): readonly SessionEvent[];
-  /** Appends to the log, then tells the front end. */
+  /** Appends to the log, then tells the front end. A `tool-output` goes to the front end only. */
   record(body: EventBody): void;
   forWorker(workerId: string): Journal;
 }

@@ -7,6 +7,7 @@ export function eventPrinter(terminal: Terminal): (event: SessionEvent) => void 
   let thinking = false;
   const statuses = new Map<string | undefined, string>();
   const unfinishedLines = new Map<string, string>();
+  const withOutputShown = new Set<string>();
   // Workers speak at the same time, so each is printed by whole lines.
   const printLines = (worker: string, text: string): void => {
     const lines = `${unfinishedLines.get(worker) ?? ''}${text}`.split('\n');
@@ -31,9 +32,20 @@ export function eventPrinter(terminal: Terminal): (event: SessionEvent) => void 
         printLines(worker, '\n');
         terminal.progress(`${worker}• ${event.title}`, 'dim');
         break;
-      case 'tool-result':
-        if (event.status !== 'done') terminal.progress(`${worker}  ${oneLine(event.text, 200)}`, 'yellow');
+      case 'tool-output':
+        withOutputShown.add(worker);
+        terminal.progress(
+          event.text.replace(/\n$/, '').replace(/^/gm, () => `${worker}  │ `),
+          'dim',
+        );
         break;
+      case 'tool-result': {
+        const news = withOutputShown.delete(worker)
+          ? event.text.slice(event.text.lastIndexOf('\n') + 1)
+          : event.text;
+        if (event.status !== 'done') terminal.progress(`${worker}  ${oneLine(news, 200)}`, 'yellow');
+        break;
+      }
       case 'worker': {
         const isNews = event.status !== 'waiting' && statuses.get(event.workerId) !== event.status;
         statuses.set(event.workerId, event.status);

@@ -62,7 +62,13 @@ function ItemView({
         </Fold>
       );
     case 'steps':
-      return <Steps steps={item.steps} live={live} open={live && isLast} />;
+      return (
+        <Steps
+          steps={item.steps}
+          live={live}
+          open={live && (isLast || item.steps.some(({ output }) => output))}
+        />
+      );
     case 'notice':
       return <Notice level={item.level}>{item.text}</Notice>;
     case 'answer':
@@ -104,7 +110,7 @@ function Steps({ steps, live, open }: { steps: Step[]; live: boolean; open: bool
   );
 }
 
-function StepView({ step: { start, result }, live }: { step: Step; live: boolean }): JSX.Element {
+function StepView({ step: { start, output, result }, live }: { step: Step; live: boolean }): JSX.Element {
   const status = result?.status ?? (live ? 'running' : 'cancelled');
   const summary = (
     <>
@@ -117,11 +123,13 @@ function StepView({ step: { start, result }, live }: { step: Step; live: boolean
     </>
   );
   return (
-    <Fold class="step" summary={summary}>
+    <Fold class="step" summary={summary} open={status === 'running' && output !== undefined}>
       {() => (
         <>
           {start.path && <Link target={start.path}>Open the file</Link>}
-          {result?.diff ? (
+          {output !== undefined ? (
+            <LiveOutput text={output} />
+          ) : result?.diff ? (
             <Diff diff={result.diff} title={start.title} applied />
           ) : (
             <pre class="output" tabIndex={0}>
@@ -131,6 +139,15 @@ function StepView({ step: { start, result }, live }: { step: Step; live: boolean
         </>
       )}
     </Fold>
+  );
+}
+
+/** The reversed column keeps the last line in view, until the user scrolls up. */
+function LiveOutput({ text }: { text: string }): JSX.Element {
+  return (
+    <pre class="output live" tabIndex={0} aria-label="Output so far">
+      <span>{text}</span>
+    </pre>
   );
 }
 

@@ -41,6 +41,10 @@ export class SessionFeed {
 
   receive(event: SessionEvent): void {
     if (this.#held) return void this.#held.push(event);
+    if (event.type === 'tool-output') {
+      this.transcript.add(event);
+      return this.onChange();
+    }
     if (event.seq <= this.#lastSeq) return;
     // Another editor has written in between, or a retry has withdrawn more than is loaded.
     const isCutOff = event.type === 'rewind' && this.hasEarlier && event.from <= (this.#events[0]?.seq ?? 0);
@@ -96,7 +100,10 @@ export class SessionFeed {
       this.error = (error as Error).message;
     }
     this.#held = undefined;
-    for (const event of held) if (event.seq > this.#lastSeq) this.#append(event);
+    for (const event of held) {
+      if (event.type === 'tool-output') this.transcript.add(event);
+      else if (event.seq > this.#lastSeq) this.#append(event);
+    }
     this.onChange();
   }
 }

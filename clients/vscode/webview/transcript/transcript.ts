@@ -1,7 +1,11 @@
 import type { ContextUse, EventOf, SessionEvent } from '../../shared/protocol.ts';
 
+const OUTPUT_LINES = 200;
+
 export interface Step {
   start: EventOf<'tool-start'>;
+  /** The end of what a running command has printed. */
+  output?: string;
   result?: EventOf<'tool-result'>;
 }
 
@@ -162,10 +166,8 @@ function addItem(items: Item[], event: SessionEvent): void {
   } else if (event.type === 'tool-start') {
     if (last?.kind === 'steps') last.steps.push({ start: event });
     else items.push({ kind: 'steps', steps: [{ start: event }] });
-  } else if (event.type === 'tool-result') {
-    const steps = items.flatMap((item) => (item.kind === 'steps' ? item.steps : []));
-    const step = steps.findLast(({ start, result }) => start.callId === event.callId && !result);
-    if (step) step.result = event;
+  } else if (event.type === 'tool-output' || event.type === 'tool-result') {
+    addToStep(items, event);
   } else if (event.type === 'notice') {
     items.push({ kind: 'notice', level: event.level, text: event.text });
   } else if (event.type === 'summary') {
@@ -174,6 +176,22 @@ function addItem(items: Item[], event: SessionEvent): void {
       level: 'info',
       text: 'The context was full, so the model no longer sees older messages in full.',
     });
+  }
+}
+
+function addToStep(items: Item[], event: EventOf<'tool-output' | 'tool-result'>): void {
+  const steps = items.flatMap((item) => (item.kind === 'steps' ? item.steps : []));
+  const step = steps.findLast(({ start, result }) => start.callId === event.callId && !result);
+  if (!step) return;
+  if (event.type === 'tool-output')
+    step.output = `${step.output ?? ''}${event.text}`
+      .split('\n')
+      .slice(-OUTPUT_LINES - 1)
+      .join('\n');
+  else {
+    step.result = event;
+    // A stopped command's result has none of its output.
+    if (event.status !== 'cancelled') delete step.output;
   }
 }
 
