@@ -1,4 +1,3 @@
-import { commandPrompt } from '../context/slash-commands.ts';
 import { completeMessage, type MessageCompletions } from '../context/message-completions.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { EventOf, SessionEvent } from '../core/events/index.ts';
@@ -11,7 +10,7 @@ import { isTyped, spentUsd } from '../session/turns.ts';
 import { History } from './history.ts';
 import { runMode } from './modes.ts';
 import type { Projects } from './project.ts';
-import { recordMessage } from './record-message.ts';
+import { recordAgain, recordMessage } from './record-message.ts';
 import type { Sessions } from './sessions.ts';
 import type { Turn, TurnRequest } from './turn.ts';
 import { closeUnfinishedTurn, endTurn, type TurnOutcome, type TurnResult } from './turn-end.ts';
@@ -61,24 +60,10 @@ export class Chat {
     return this.#inSession(changes, cancelled, host, (opening) => {
       const { journal } = opening;
       const earlier = retryPoint(journal.allEvents(), seq);
-      const { workflow, attachments, context, images } = earlier;
-      const [text, mode] = [changes.text ?? earlier.text, changes.mode ?? earlier.mode];
-      const orchestrate = changes.orchestrate ?? earlier.orchestrate;
-      checkText(text);
+      checkText(changes.text ?? earlier.text);
       const withdrawnUsd = spentUsd(journal.allEvents().filter((event) => event.seq >= earlier.seq));
       journal.record({ type: 'rewind', from: earlier.seq, withdrawnUsd });
-      journal.record({
-        type: 'user',
-        text,
-        mode,
-        workflow,
-        orchestrate,
-        attachments,
-        prompt: commandPrompt(text),
-        context,
-        images,
-      });
-      const turn = { ...opening, request: { ...changes, text, mode, workflow, orchestrate } };
+      const turn = { ...opening, request: { ...changes, ...recordAgain(journal, earlier, changes) } };
       return this.#finish(turn, runMode(turn));
     });
   }

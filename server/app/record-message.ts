@@ -3,31 +3,47 @@ import { Attachments } from '../context/attachments.ts';
 import { mentionsIn } from '../context/mentions.ts';
 import { commandPrompt, isBareCommand } from '../context/slash-commands.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import type { EventOf, Journal } from '../core/events/index.ts';
+import type { EventBody, EventOf, Journal } from '../core/events/index.ts';
 import { isInside } from '../policy/real-path.ts';
 import type { Projects } from './project.ts';
-import type { Turn } from './turn.ts';
+import type { Turn, TurnRequest } from './turn.ts';
+
+type Message = Extract<EventBody, { type: 'user' }>;
 
 /** Saves the user's message with what it attaches. When it cannot be sent, it is still saved, and this gives the reason. */
 export async function recordMessage(turn: Turn, projects: Projects): Promise<Error | undefined> {
   const { request, project, journal, signal } = turn;
-  const { text, mode, workflow, orchestrate } = request;
   const attachments = new Attachments(project.workspace, projects.environment, signal);
   const refusal = await gather(turn, projects, attachments).catch(
     (error: unknown) => new UserError(messageOf(error)),
   );
-  journal.record({
-    type: 'user',
-    text,
-    mode,
-    workflow,
-    orchestrate,
-    prompt: commandPrompt(text),
-    ...attachments.fields(),
-  });
+  journal.record(messageFrom(request, attachments.fields()));
   for (const warning of attachments.warnings)
     journal.record({ type: 'notice', level: 'warning', text: warning });
   return refusal;
+}
+
+/** Saves an earlier message once more. Whatever `changes` does not name stays, so a retry loses no field. */
+export function recordAgain(
+  journal: Journal,
+  earlier: EventOf<'user'>,
+  changes: Partial<TurnRequest>,
+): Message {
+  const { seq: _seq, turnId: _turnId, time: _time, ...kept } = earlier;
+  const message = messageFrom(changes, kept);
+  journal.record(message);
+  return message;
+}
+
+/** The one list of what a message's event takes from a request. */
+function messageFrom(request: Partial<TurnRequest>, rest: Partial<Message>): Message {
+  const {
+    text = rest.text ?? '',
+    mode = rest.mode ?? 'ask',
+    workflow = rest.workflow,
+    orchestrate = rest.orchestrate,
+  } = request;
+  return { type: 'user', ...rest, text, mode, workflow, orchestrate, prompt: commandPrompt(text) };
 }
 
 async function gather(turn: Turn, projects: Projects, attachments: Attachments): Promise<undefined> {

@@ -1,4 +1,13 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { dayOf } from '../../server/core/days.ts';
@@ -74,6 +83,17 @@ test('a fork goes its own way, and a retry withdraws what followed but keeps it 
   assert.match(everythingStored(scratch), 'A3');
   assert.equal(await titles(editor), ['Q1', 'Q1 (fork)']);
   assert.match(await editor.failure('llma/chat/retry', { sessionId, seq: 2 }), 'not one of your messages');
+});
+
+test('a retry keeps every field of the message, also one that it does not know', async () => {
+  const { editor, scratch } = await startEditor({ files: { 'a.txt': 'attached' }, replies: ['A1', 'A2'] });
+  const { sessionId } = await editor.send('Q @a.txt', { orchestrate: 'pipeline' });
+  const log = join(scratch.environment.dataDir, 'sessions', `${sessionId}.jsonl`);
+  writeFileSync(log, readFileSync(log, 'utf8').replace('"type":"user"', '"type":"user","novel":1'));
+  await editor.request('llma/chat/retry', { sessionId });
+  const [first, again] = editor.events.filter(({ type }) => type === 'user');
+  assert.equal(again, { ...first, novel: 1, seq: again.seq, turnId: again.turnId, time: again.time });
+  assert.ok(again.seq > first.seq && again.turnId !== first.turnId);
 });
 
 test("deleting removes a session's own files and words, and never a project's files", async () => {
