@@ -20,6 +20,11 @@ export interface Worktree {
 
 type Images = EventOf<'user'>['images'];
 
+/** Counts an agent's working time. */
+export interface Clock {
+  standStill<T>(waiting: Promise<T>): Promise<T>;
+}
+
 /** Who an agent is, and what it may do. */
 export interface Brief {
   instructions: string;
@@ -30,6 +35,8 @@ export interface Brief {
   worktree?: Worktree;
   /** How many delegations lie above this agent. */
   depth?: number;
+  /** Stands still while this agent, or a delegate of it, waits for the user. */
+  clock?: Clock;
 }
 
 /** The agents of one turn. Plans, orchestration and workflows are written against this; `app/` provides it. */
@@ -43,7 +50,7 @@ export interface Crew {
   readonly roles: readonly Definition[];
   /** Runs the one loop on what `journal` holds. */
   run(journal: Journal, brief: Brief, signal: AbortSignal): Promise<AgentOutcome>;
-  /** Runs a command that no model chose, as `run_terminal` would: through the policy. */
+  /** Runs a command that no model chose, as `run_terminal` would, through the policy, but for as long as it is given. */
   runCommand(
     journal: Journal,
     command: { command: string; timeout: number },

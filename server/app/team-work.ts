@@ -10,12 +10,16 @@ import { messagesFrom } from '../session/replay.ts';
 import { isTyped } from '../session/turns.ts';
 import type { WorkflowEntry } from '../workflow/library.ts';
 import { orchestrate } from '../workflow/orchestrate.ts';
+import { addRemark } from '../workflow/remarks.ts';
 import type { Surroundings } from '../workflow/run-context.ts';
 import type { StoredRun } from '../workflow/run-store.ts';
 import { requireMeans, runWorkflow } from '../workflow/run-workflow.ts';
 import { untrustedClaim } from '../workflow/trust.ts';
+import { splitResumption } from './resumption.ts';
 import type { Turn } from './turn.ts';
 import { Workflows } from './workflows.ts';
+
+const ONLY_GO_ON = /^\s*(continue|go on|resume|ok|yes)?[\s.!]*$/i;
 
 /** A turn in which several agents work: `@orchestrate`, or a workflow that starts or goes on. */
 export async function runTeam(
@@ -39,7 +43,8 @@ export async function runTeam(
     'runId' in directive ? await reopen(turn, directive) : await begin(turn, surroundings, directive.name);
   try {
     if (directive.kind === 'resume' && !run.record.result) await requireLastingTrust(turn, crew, run);
-    return await runWorkflow(surroundings, run);
+    if ('runId' in directive) await addRemark(journal, run, remarkOf(journal));
+    return await runWorkflow({ ...surroundings, images: imagesFor(journal, run) }, run);
   } finally {
     run.release();
   }
@@ -127,10 +132,38 @@ function briefingOf(journal: Journal): { task: string; briefing: string } {
   const earlier = messagesFrom(events.filter(({ turnId }) => turnId !== journal.turnId)).findLast(
     ({ role }) => role === 'assistant',
   );
-  const skill = events.flatMap((event) =>
-    event.type === 'user' && event.origin && event.turnId === journal.turnId ? event.text : [],
-  );
   const before =
     earlier && `The user was last told:\n${fenced(clip(earlier.content, LIMITS.handoverChars.value / 10))}`;
-  return { task, briefing: [before, message?.context, ...skill, task].filter(Boolean).join('\n\n') };
+  return {
+    task,
+    briefing: [before, message?.context, ...skillOf(journal), task].filter(Boolean).join('\n\n'),
+  };
+}
+
+/** What a message that resumes a run says besides "go on", with its attachments. */
+function remarkOf(journal: Journal): string | undefined {
+  const message = journal.events().findLast(isTyped);
+  const said = message?.prompt ?? message?.text ?? '';
+  const words = splitResumption(said)?.rest ?? said;
+  const attaches = message?.attachments?.some(({ kind }) => kind !== 'open-file');
+  if (ONLY_GO_ON.test(words) && !attaches) return undefined;
+  return [message?.context, ...skillOf(journal), words].filter(Boolean).join('\n\n');
+}
+
+function skillOf(journal: Journal): string[] {
+  return journal
+    .events()
+    .flatMap((event) =>
+      event.type === 'user' && event.origin && event.turnId === journal.turnId ? event.text : [],
+    );
+}
+
+/** Those of every message that began or resumed the run. */
+function imagesFor(journal: Journal, run: StoredRun): Surroundings['images'] {
+  const events = journal.events();
+  const turns = new Set(
+    events.flatMap((event) => (event.type === 'run' && event.runId === run.id ? event.turnId : [])),
+  );
+  turns.add(journal.turnId);
+  return events.filter(isTyped).flatMap(({ turnId, images = [] }) => (turns.has(turnId) ? images : []));
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Approver } from '../agent/approver.ts';
 import { type ChangeTracker, Checkpoint } from '../agent/checkpoint.ts';
-import { type Brief, type Crew, newWorkerId, runWorker, type Worktree } from '../agent/crew.ts';
+import { type Brief, type Clock, type Crew, newWorkerId, runWorker, type Worktree } from '../agent/crew.ts';
 import { type AgentOutcome, runAgent } from '../agent/loop.ts';
 import { briefFor, roleNames } from '../agent/roles.ts';
 import { type Definition, loadDefinitions } from '../context/definitions.ts';
@@ -14,7 +14,7 @@ import { fullRights, narrowRights, type Rights, type RightsLimit } from '../poli
 import { CheckpointStore } from '../session/checkpoint-store.ts';
 import { mcpTool } from '../tools/mcp-tool.ts';
 import type { StepContext, StepResult } from '../tools/perform.ts';
-import { runTerminal } from '../tools/run-tools.ts';
+import { terminalTool } from '../tools/run-tools.ts';
 import { askUser, delegateToAgent, loadSkill } from '../tools/talk-tools.ts';
 import type { Tool } from '../tools/tool.ts';
 import { PolicedToolbox } from '../tools/toolbox.ts';
@@ -86,15 +86,16 @@ export class TurnCrew implements Crew {
 
   async runCommand(
     journal: Journal,
-    command: object,
+    command: { command: string; timeout: number },
     worktree: Worktree,
     signal: AbortSignal,
   ): Promise<StepResult> {
-    const toolbox = new PolicedToolbox([runTerminal], this.#stepContext(journal, { worktree }), (text) =>
+    const tool = terminalTool(command.timeout);
+    const toolbox = new PolicedToolbox([tool], this.#stepContext(journal, { worktree }), (text) =>
       this.redact(text),
     );
     const [text = ''] = await toolbox.run(
-      [{ id: randomUUID(), name: runTerminal.spec.name, arguments: JSON.stringify(command) }],
+      [{ id: randomUUID(), name: tool.spec.name, arguments: JSON.stringify(command) }],
       signal,
     );
     return {
@@ -107,7 +108,7 @@ export class TurnCrew implements Crew {
     return this.turn.project.shared.models.redact(text);
   }
 
-  #stepContext(journal: Journal, { limits = [], worktree }: Omit<Brief, 'instructions'>): StepContext {
+  #stepContext(journal: Journal, { limits = [], worktree, clock }: Omit<Brief, 'instructions'>): StepContext {
     const { project, host, sessionFolder } = this.turn;
     return {
       journal,
@@ -116,7 +117,7 @@ export class TurnCrew implements Crew {
       isolated: worktree !== undefined,
       projectPaths: this.workspace.policy,
       environment: project.shared.environment,
-      approver: this.approver,
+      approver: { approve: (...asking) => offTheClock(clock, this.approver.approve(...asking)) },
       consents: this.#services.consents,
       unattended: host.unattended,
       sandbox: this.#services.sandbox,
@@ -156,13 +157,17 @@ export class TurnCrew implements Crew {
         : text || '(No report.)';
     };
     return [
-      askUser((question, signal) => this.approver.ask(journal, question, signal)),
+      askUser((question, signal) => offTheClock(brief.clock, this.approver.ask(journal, question, signal))),
       ...(depth < LIMITS.delegationDepth.value ? [delegateToAgent(roleNames(this.roles), delegate)] : []),
       ...(this.skills.length > 0
         ? [loadSkill(this.skills, ({ tools }) => brief.limits.push({ tools }))]
         : []),
     ];
   }
+}
+
+function offTheClock<T>(clock: Clock | undefined, answer: Promise<T>): Promise<T> {
+  return clock ? clock.standStill(answer) : answer;
 }
 
 function skillList(skills: readonly Definition[]): string {

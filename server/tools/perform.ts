@@ -22,7 +22,7 @@ import type { Effect, ToolContext } from './tool.ts';
 /** Everything that one agent's steps need. */
 export interface StepContext extends ToolContext {
   journal: Journal;
-  approver: Approver;
+  approver: Pick<Approver, 'approve'>;
   changes: ChangeTracker;
   consents: Consents;
   unattended: boolean;

@@ -4,26 +4,30 @@ import { LIMITS } from '../core/limits.ts';
 import { findPython } from '../process/python.ts';
 import { shellProgram } from '../process/spawn-group.ts';
 import { which } from '../process/which.ts';
-import { defineTool } from './tool.ts';
+import { defineTool, type Tool } from './tool.ts';
 
 const DEFAULT_SECONDS = 120;
 
-export const runTerminal = defineTool({
-  name: 'run_terminal',
-  kind: 'command',
-  description: `Run a ${process.platform === 'win32' ? 'cmd.exe' : 'shell'} command in the project's root. It gets no input, and whatever it starts ends with it.`,
-  input: z.object({
-    command: z.string().trim().min(1),
-    timeout: z.number().optional().describe(`Seconds; default ${DEFAULT_SECONDS}`),
-  }),
-  title: ({ command }) => `Run ${command}`,
-  prepare: ({ command, timeout }, { environment }) => ({
+export function terminalTool(mostSeconds: number): Tool {
+  return defineTool({
+    name: 'run_terminal',
     kind: 'command',
-    source: command,
-    program: shellProgram(command, which('bash', environment.variables)),
-    timeoutSeconds: Math.min(timeout && timeout > 0 ? timeout : DEFAULT_SECONDS, LIMITS.commandSeconds.value),
-  }),
-});
+    description: `Run a ${process.platform === 'win32' ? 'cmd.exe' : 'shell'} command in the project's root. It gets no input, and whatever it starts ends with it.`,
+    input: z.object({
+      command: z.string().trim().min(1),
+      timeout: z.number().optional().describe(`Seconds; default ${DEFAULT_SECONDS}`),
+    }),
+    title: ({ command }) => `Run ${command}`,
+    prepare: ({ command, timeout }, { environment }) => ({
+      kind: 'command',
+      source: command,
+      program: shellProgram(command, which('bash', environment.variables)),
+      timeoutSeconds: Math.min(timeout && timeout > 0 ? timeout : DEFAULT_SECONDS, mostSeconds),
+    }),
+  });
+}
+
+export const runTerminal = terminalTool(LIMITS.commandSeconds.value);
 
 export const runPython = defineTool({
   name: 'run_python',

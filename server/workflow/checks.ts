@@ -82,19 +82,21 @@ async function runCommand(
 ): Promise<StepResult> {
   const { crew, worktrees, signal } = context;
   const { worker } = jobOf(context, node, key);
+  const journal = crew.journal.forWorker(worker.id);
   const command = { command: node.command ?? '', timeout: timeLimitOf(context, node) };
   reportWorker(crew.journal, worker, { status: 'running', progress: `Run ${oneLine(command.command, 100)}` });
   try {
     for (let retries = node.retries ?? 0; ; retries--) {
       await worktrees.create(key, commit);
-      const { status, text } = await crew.runCommand(
-        crew.journal.forWorker(worker.id),
-        command,
-        worktrees.open(key),
-        signal,
-      );
+      const { status, text } = await crew.runCommand(journal, command, worktrees.open(key), signal);
       signal.throwIfAborted();
-      if (status === 'denied') throw new RunHalted('rejected', `The command of "${node.id}" was denied.`);
+      if (status === 'denied') {
+        const answer = journal.events().findLast((event) => event.type === 'approval-result');
+        const unused = answer?.feedback
+          ? ' Your remark was not used, since no agent chose this command.'
+          : '';
+        throw new RunHalted('rejected', `The command of "${node.id}" was denied.${unused}`);
+      }
       const passed = status === 'done';
       if (!passed && retries > 0) continue;
       const ending = passed

@@ -61,13 +61,17 @@ export async function patchGate(
   const caution =
     guarded.length > 0 &&
     `**This patch changes ${guarded.join(', ')}, which controls your editor or llma itself.**`;
-  const { decision } = await ask(context, gate, {
+  const { decision, feedback } = await ask(context, gate, {
     kind: 'patch',
     title: `Apply the patch: ${totals(files)}`,
     diff: await repository.diff(base, commit),
     detail: [caution, findings(context), `## Files\n\n${fileList(files)}`].filter(Boolean).join('\n\n'),
     reserved: caution ? true : undefined,
   });
+  if (feedback) {
+    const text = `Your remark was not used, because every agent of this run has finished: ${feedback}`;
+    crew.journal.record({ type: 'notice', level: 'warning', text });
+  }
   if (decision === 'deny') throw new RunHalted('rejected', 'The patch was rejected.');
   const inEditor = await applyPatch(crew, await repository.changes(base, commit)).catch((error: unknown) => {
     const cause = messageOf(error);

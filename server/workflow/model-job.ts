@@ -1,14 +1,16 @@
-import { tell, trackWorker, type Worktree } from '../agent/crew.ts';
+import { type Clock, tell, trackWorker, type Worktree } from '../agent/crew.ts';
 import type { AgentOutcome } from '../agent/loop.ts';
+import { withRemarks } from '../agent/plan/prompts.ts';
 import { briefFor, instructionsFor } from '../agent/roles.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import type { Journal } from '../core/events/index.ts';
+import type { EventOf, Journal } from '../core/events/index.ts';
 import type { Performer, RunnerName, WorkflowNode } from '../core/workflow.ts';
 import { ModelError } from '../model/model-error.ts';
 import { PLANNER_ROLE } from './prompts.ts';
 import { jobOf, roleOf, type RunContext, RunHalted, type Surroundings, timeLimitOf } from './run-context.ts';
 import type { StepResult } from './run-store.ts';
 import { runCli } from './runners/run-cli.ts';
+import { TimeLimit } from './time-limit.ts';
 
 /** One piece of work for a planner, an agent or a reviewer, on the files of `commit`. */
 export interface ModelJob {
@@ -69,13 +71,16 @@ async function tryJob(context: RunContext, job: ModelJob, performer: Performer):
       (resumes || !writes) &&
       performer.runner === 'builtin' &&
       journal.events().some(({ type }) => type === 'reply');
-    tell(
-      journal,
-      remembers ? GO_ON : resumes ? `${job.task}\n\n${GO_ON}` : job.task,
-      remembers ? undefined : context.images,
-    );
-    const answer = await withinTimeLimit(context, node, (limited) =>
-      work({ ...context, signal: limited }, node, performer, journal, worktrees.open(key)),
+    if (remembers)
+      giveTask(
+        context,
+        journal,
+        GO_ON,
+        journal.events().filter((event) => event.type === 'user'),
+      );
+    else giveTask(context, journal, resumes ? `${job.task}\n\n${GO_ON}` : job.task, []);
+    const answer = await withinTimeLimit(context, node, (limited, clock) =>
+      work({ ...context, signal: limited, clock }, node, performer, journal, worktrees.open(key)),
     );
     ({ commit, leftOut } = await worktrees.capture(key, job.commit));
     await repository.writePatch(key, job.commit, commit);
@@ -98,14 +103,29 @@ async function tryJob(context: RunContext, job: ModelJob, performer: Performer):
   return { status: 'passed', output: crew.redact(outcome.text), commit, warning };
 }
 
+/** With the user's remarks and images, but for those in the messages that the worker still has. */
+function giveTask(
+  { run, images = [] }: RunContext,
+  journal: Journal,
+  task: string,
+  known: EventOf<'user'>[],
+): void {
+  const lastTold = known.at(-1)?.time ?? -Infinity;
+  const remarks = (run.record.remarks ?? []).filter(({ time }) => time > lastTold).map(({ text }) => text);
+  const unseen = images.filter(
+    ({ data }) => !known.some((message) => message.images?.some((image) => image.data === data)),
+  );
+  tell(journal, withRemarks(task, remarks), unseen.length > 0 ? unseen : undefined);
+}
+
 function work(
-  context: RunContext,
+  context: RunContext & { clock: Clock },
   node: WorkflowNode,
   { runner = 'builtin', model }: Performer,
   journal: Journal,
   worktree: Worktree,
 ): Promise<AgentOutcome> {
-  const { crew, run, settings, signal } = context;
+  const { crew, run, settings, signal, clock } = context;
   const role = roleOf(node);
   const isUsualPlanner = role === 'planner' && !crew.roles.some(({ name }) => name === role);
   const brief = isUsualPlanner
@@ -115,22 +135,21 @@ function work(
   const limits = [...(context.limits ?? []), ...brief.limits, { access, writable: node.writes } as const];
   if (runner !== 'builtin') return runCli(context, { runner, model, journal, worktree, ...brief, limits });
   const chosen = model ?? run.record.model ?? settings.agent.model;
-  return crew.run(journal, { ...brief, limits, model: chosen, worktree }, signal);
+  return crew.run(journal, { ...brief, limits, model: chosen, worktree, clock }, signal);
 }
 
 async function withinTimeLimit<T>(
   context: RunContext,
   node: WorkflowNode,
-  run: (signal: AbortSignal) => Promise<T>,
+  run: (signal: AbortSignal, clock: Clock) => Promise<T>,
 ): Promise<T> {
   const seconds = timeLimitOf(context, node);
-  const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), seconds * 1000);
+  const limit = new TimeLimit(seconds);
   try {
-    return await run(AbortSignal.any([context.signal, late.signal]));
+    return await run(AbortSignal.any([context.signal, limit.signal]), limit);
   } catch (error) {
-    throw late.signal.aborted ? new UserError(`it ran past its time limit of ${seconds} s.`) : error;
+    throw limit.signal.aborted ? new UserError(`it ran past its time limit of ${seconds} s.`) : error;
   } finally {
-    clearTimeout(timer);
+    limit.stop();
   }
 }

@@ -16,7 +16,7 @@ export interface Surroundings {
   signal: AbortSignal;
   /** Of a skill that the message invoked. */
   limits?: Brief['limits'];
-  /** Attached to the turn's message. */
+  /** Attached to the messages that began and resumed the work. */
   images?: EventOf<'user'>['images'];
 }
 

@@ -31,6 +31,8 @@ const runRecord = z.object({
   task: z.string(),
   /** The task with its attachments. */
   briefing: z.string(),
+  /** What the user wrote on resuming. */
+  remarks: z.array(z.object({ turnId: z.string(), time: z.number(), text: z.string() })).optional(),
   model: z.string().optional(),
   createdAt: z.number(),
   status: runStatus,

@@ -96,6 +96,19 @@ test('a pending plan is asked again after a restart, and finished stages are not
   );
 });
 
+test('a message sent while the plan awaits approval reaches the workers', async () => {
+  const { editor, model } = await startEditor({ replies: [plan(), 'DESIGN', 'Did it', PASS] });
+  const sessionId = await editor.newSession();
+  editor.handlers['llma/approve'] = () =>
+    editor.request('llma/chat/stop', { sessionId }).then(() => new Promise(() => undefined));
+  await editor.send('The first wish', { mode: 'plan', sessionId });
+  editor.decide('once');
+  await editor.send('In French', { mode: 'plan', sessionId });
+  assert.is(model.requests.length, 4);
+  for (const request of model.requests.slice(1))
+    assert.match(lastPrompt(request), /since said\n\nIn French$/);
+});
+
 test('when the planner fails, the user may go on with the usual approvals', async () => {
   const { editor, scratch } = await startEditor({
     replies: ['Hmm', 'Hmm again', WRITE, 'Done', { status: 400, body: { error: 'No' } }],

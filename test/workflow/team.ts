@@ -12,7 +12,7 @@ export const write = (path: string, content: string) => call('write_file', { pat
 export const shell = (command: string) => call('run_terminal', { command });
 
 export function speakerOf({ body }: ModelRequest) {
-  const [system, task] = body.messages.map((message: any) => message.content);
+  const [system, task] = body.messages.map(({ content }: any) => content?.[0]?.text ?? content);
   return /You are the agent "([^"]+)"/.exec(task)?.[1] ?? /^You are the (\w+)/.exec(system)?.[1] ?? 'main';
 }
 

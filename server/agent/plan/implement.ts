@@ -1,4 +1,4 @@
-import type { EventOf, SessionEvent } from '../../core/events/index.ts';
+import type { EventOf } from '../../core/events/index.ts';
 import { isTyped } from '../../session/turns.ts';
 import { type Brief, type Crew, runWorker } from '../crew.ts';
 import type { AgentOutcome } from '../loop.ts';
@@ -21,10 +21,14 @@ export async function implementPlan(
 ): Promise<AgentOutcome> {
   const { journal } = crew;
   const criteria = plan.criteria.length > 0 ? plan.criteria : WHOLE_PLAN;
+  // The planner has seen the messages before this.
+  const plannedAt =
+    journal.events().findLast((event) => event.type === 'stage' && event.stage === 'planning')?.seq ??
+    plan.seq;
   const remarks = journal
     .events()
     .filter(isTyped)
-    .filter(({ seq }) => seq > approvedAt(journal.events(), plan))
+    .filter(({ seq }) => seq > plannedAt)
     .map(({ context, prompt, text }) => [context, prompt ?? text].filter(Boolean).join('\n\n'));
   const work = async (role: keyof typeof ACCESS, round: number, task: string): Promise<string> => {
     const id = round === 1 ? `plan-${role}` : `plan-${role}-${round}`;
@@ -84,10 +88,6 @@ export async function implementPlan(
     if (error instanceof StepLimitReached) return { status: 'limit', text: '' };
     throw error;
   }
-}
-
-function approvedAt(events: readonly SessionEvent[], plan: EventOf<'plan'>): number {
-  return events.find(({ type, seq }) => type === 'stage' && seq > plan.seq)?.seq ?? Infinity;
 }
 
 function summaryOf(verdicts: Verdict[]): string {
