@@ -57,6 +57,30 @@ export function plainLength(text: string): number {
   return Math.min(...starts);
 }
 
+/**
+ * `plainLength` for a server that was given the tools. Its answers may well hold JSON, so only a tag at the
+ * start of a line, or JSON at the start of the reply, can be a call that it failed to parse. `previous` is the
+ * character before `text`, if there is one.
+ */
+export function nativePlainLength(text: string, previous = ''): number {
+  const start = text.trimStart();
+  if (previous === '' && (start.startsWith('{') || '```json'.startsWith(start.slice(0, 7)))) return 0;
+  const lines = (previous || '\n') + text;
+  const tag = lines.indexOf('\n<tool_call>');
+  if (tag >= 0) return tag;
+  const lastBreak = lines.lastIndexOf('\n');
+  return lastBreak >= 0 && '\n<tool_call>'.startsWith(lines.slice(lastBreak)) ? lastBreak : text.length;
+}
+
+/** The calls that a server left in a reply's text. One with prose after it, or in a fence after prose, is an example. */
+export function unparsedCalls(text: string, tools: readonly ToolSpec[]): WrittenCall[] {
+  const start = nativePlainLength(text);
+  const isFenced = text.slice(0, start).split('```').length % 2 === 0;
+  if (isFenced || !/(<\/tool_call>|\}(\s*```)?)$/.test(text.trimEnd())) return [];
+  const calls = writtenCalls(text.slice(start), tools);
+  return calls.some(({ name }) => tools.some((tool) => tool.name === name)) ? calls : [];
+}
+
 /** The calls in a whole reply. Untagged JSON counts only when it names a tool. */
 export function writtenCalls(text: string, tools: readonly ToolSpec[]): WrittenCall[] {
   // What follows a result that the model made up rests on that result.
@@ -72,7 +96,7 @@ export function writtenCalls(text: string, tools: readonly ToolSpec[]): WrittenC
           arguments: body.trim() + ' (not JSON)',
         },
     );
-  const bare = honest.slice(plainLength(honest)).replace(/^```json/, '');
+  const bare = /^\s*\{/.test(honest) ? honest : honest.slice(plainLength(honest)).replace(/^```json/, '');
   // Some put the call itself in the tags of a result.
   return (callsIn(bare) ?? callsIn(madeUp) ?? []).filter(({ name }) =>
     tools.some((tool) => tool.name === name),

@@ -1,6 +1,7 @@
 import * as assert from 'uvu/assert';
 import { writtenCalls } from '../../server/agent/text-calls.ts';
 import { startEditor } from '../support/fake-editor.ts';
+import { call } from '../support/model-server.ts';
 import { test } from '../support/test.ts';
 
 const CALL = '{"name": "read_file", "arguments": {"path": "a.txt"}}';
@@ -40,6 +41,53 @@ test('llama.cpp that was still loading is asked again', async () => {
   model.pages['/props'] = { chat_template_caps: { supports_tools: false } };
   await editor.send('Hi', { mode: 'agent' });
   assert.is(model.requests[1].body.tools, undefined);
+});
+
+test('a call that the server left in the text is run, and the tools go as text from then on', async () => {
+  const pretty = JSON.stringify(JSON.parse(CALL), null, 2);
+  for (const text of [
+    ['Looking.\n<tool', `_call>\n${CALL}\n</tool_call>`],
+    [pretty],
+    ['``', `\`json\n${pretty}\n\`\`\``],
+  ]) {
+    const { editor, model } = await startEditor({
+      files: { 'a.txt': 'hello' },
+      replies: [{ text }, 'Done.'],
+    });
+    await editor.send('Read it', { mode: 'agent' });
+    assert.equal(
+      model.requests.map(({ body }) => Boolean(body.tools)),
+      [true, false],
+    );
+    assert.match(model.requests[1].body.messages.at(-1).content, '<tool_response>\nhello');
+    assert.match(
+      editor.events.map((event) => (event.type === 'text' ? event.text : '')).join(''),
+      /^(Looking.\n)?Done.$/,
+    );
+  }
+});
+
+test('an answer that only quotes a call is shown whole, and nothing is run', async () => {
+  const tagged = `<tool_call>${CALL}</tool_call>`;
+  const answers = [
+    `Write ${tagged}`,
+    `${tagged}\nis how a call looks.`,
+    `Like this:\n\`\`\`\n${tagged}`,
+    `Like this:\n\`\`\`json\n${CALL}\n\`\`\``,
+    '{"name": "my-package"}',
+  ];
+  const { editor, model } = await startEditor({
+    files: { 'a.txt': 'hello' },
+    replies: answers.map((answer) => ({ text: answer.split('') })),
+  });
+  for (const answer of answers) assert.is((await editor.send('How?', { mode: 'agent' })).text, answer);
+  model.reply(call('list_files', {}), tagged);
+  assert.is((await editor.send('And now?', { mode: 'agent' })).text, tagged);
+  assert.is(
+    editor.events.map((event) => (event.type === 'text' ? event.text : '')).join(''),
+    answers.join('') + tagged,
+  );
+  assert.not.match(model.sent, 'hello');
 });
 
 test('the shapes that small models write are all read', () => {
