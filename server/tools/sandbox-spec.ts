@@ -85,6 +85,7 @@ export async function sandboxSpec(
     hiddenFolders,
     readable,
     frozen: [...new Set(frozen)],
+    pinned: foldersThatHide(paths, found.secrets),
     secrets,
   };
 }
@@ -121,6 +122,17 @@ export async function findSecrets(
     }
   }
   return found;
+}
+
+/** A rule such as `config/prod.yml` would stop matching once `config` had another name. */
+function foldersThatHide(paths: PathPolicy, secrets: string[]): string[] {
+  const folders = new Set<string>();
+  for (const secret of secrets) {
+    const moved = join(paths.root, 'moved', 'elsewhere', basename(secret));
+    if (paths.isSecret(moved) || paths.isSecretFolder(moved)) continue;
+    for (let folder = dirname(secret); folder !== paths.root; folder = dirname(folder)) folders.add(folder);
+  }
+  return [...folders];
 }
 
 function programFolders({ PATH = '' }: NodeJS.ProcessEnv): string[] {

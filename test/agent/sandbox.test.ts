@@ -57,7 +57,8 @@ if (hasSandbox) {
   test('Python has no network, no secrets and no way to write elsewhere', async () => {
     const files = {
       '.env': 'hunter2',
-      '.llmaignore': 'private/',
+      '.llmaignore': 'private/\nconfig/live/db.yml',
+      'config/live/db.yml': 'hunter2',
       'private/a': 'hunter2',
       'deep/er/tls.key': 'hunter2',
       '.git/config': '',
@@ -82,13 +83,22 @@ if (hasSandbox) {
         ...reads.map((path) => `print(open('${path}').read())`),
         ...writes.map((path) => `open('${path}', 'w')`),
         "os.rename('.git', 'moved')",
+        "os.rename('config', 'moved')",
+        "os.rename('config/live', 'config/moved')",
+        "open('config/live/other.yml', 'w')",
+        "os.rename('deep', 'renamed')",
         "os.link('.env', 'copy')",
         `socket.create_connection(('127.0.0.1', ${new URL(model.url).port}))`,
         "open('open.txt', 'w')",
       ]),
       python(`import os\nprint(os.environ)\nopen('${scratch.base}/beside', 'w')`),
     ]);
-    assert.is(texts[0], "did open('open.txt', 'w')\nExit code 0.");
+    assert.equal(texts[0].split('\n'), [
+      "did open('config/live/other.yml', 'w')",
+      "did os.rename('deep', 'renamed')",
+      "did open('open.txt', 'w')",
+      'Exit code 0.',
+    ]);
     assert.not.match(model.sent, 'hunter2');
     assert.not(existsSync(join(scratch.base, 'beside')));
   });

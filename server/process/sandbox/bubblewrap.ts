@@ -22,7 +22,8 @@ export function inBubblewrap(bwrap: string, { command, args }: Program, spec: Sa
   const mounts = [
     ...spec.hiddenFolders.map((path) => ({ path, args: ['--tmpfs', path] })),
     ...spec.readable.map((path) => ({ path, args: ['--ro-bind-try', path, path] })),
-    ...spec.writable.map((path) => ({ path, args: ['--bind', path, path] })),
+    // A mount point cannot be renamed.
+    ...[...spec.writable, ...spec.pinned].map((path) => ({ path, args: ['--bind', path, path] })),
   ].sort((a, b) => a.path.length - b.path.length);
   return {
     command: bwrap,

@@ -13,7 +13,15 @@ const PROBE_TIMEOUT_MS = 10_000;
 export async function findSandbox(variables: NodeJS.ProcessEnv): Promise<Sandbox | undefined> {
   const sandbox = candidate(variables);
   if (!sandbox) return undefined;
-  const spec = { cwd: '/', writable: [], hiddenFolders: [], readable: [], frozen: [], secrets: [] };
+  const spec = {
+    cwd: '/',
+    writable: [],
+    hiddenFolders: [],
+    readable: [],
+    frozen: [],
+    pinned: [],
+    secrets: [],
+  };
   const probe = await runProgram(sandbox({ command: '/bin/sh', args: ['-c', ':'] }, spec), {
     env: variables,
     timeoutMs: PROBE_TIMEOUT_MS,

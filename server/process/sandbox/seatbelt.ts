@@ -21,6 +21,7 @@ export function inSeatbelt({ command, args }: Program, spec: SandboxSpec): Progr
     '(allow file-write-data (literal "/dev/null"))',
     ...outerFirst.flatMap(({ path, head }) => rule(head, [path])),
     ...rule('deny file-write*', spec.frozen),
+    ...spec.pinned.map((path) => `(deny file-write-unlink (literal ${JSON.stringify(path)}))`),
     ...rule(
       'deny file-read-data file-write*',
       spec.secrets.map(({ path }) => path),

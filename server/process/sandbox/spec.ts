@@ -7,6 +7,8 @@ export interface SandboxSpec {
   readable: string[];
   /** Inside `writable`, but not to be changed or created. */
   frozen: string[];
+  /** Folders inside `writable` that may change, but not move. */
+  pinned: string[];
   /** Out of sight wherever they are. */
   secrets: { path: string; isFolder: boolean }[];
 }
