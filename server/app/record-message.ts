@@ -50,12 +50,14 @@ async function gather(turn: Turn, projects: Projects, attachments: Attachments):
   const { request, project, journal } = turn;
   const { text, selection, files = [], images = [], excerpts = [] } = request;
   const openFile = openFileOf(turn);
-  for (const { data, name } of images) attachments.addImageData(data, name);
+  const allowedName = (path: string): string => {
+    const { policy } = projects.projectOf({ openedAs: path }).workspace;
+    return policy.nameOf(policy.resolve(path));
+  };
+  for (const { data, name, path } of images) attachments.addImageData(data, path ? allowedName(path) : name);
   for (const path of files) await attachments.addPath(path);
-  for (const { path, lines = '', name, text: content } of excerpts) {
-    const policy = path && projects.projectOf({ openedAs: path }).workspace.policy;
-    attachments.addExcerpt(policy ? policy.nameOf(policy.resolve(path)) : name, lines, content);
-  }
+  for (const { path, lines = '', name, text: content } of excerpts)
+    attachments.addExcerpt(path ? allowedName(path) : name, lines, content);
   for (const mention of mentionsIn(text)) await attachments.addMention(mention, openFile);
   const selected = selection && selection.span.start < selection.span.end;
   // A command with nothing else to work on means the open file, whatever the setting says.

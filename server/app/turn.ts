@@ -27,8 +27,8 @@ export interface TurnRequest {
   files?: string[];
   /** Text that the editor has read itself. With a `path`, that file's policy judges it. */
   excerpts?: { name: string; text: string; path?: string; lines?: string }[];
-  /** `data` is Base64 or a `data:` URL. */
-  images?: { data: string; name?: string }[];
+  /** `data` is Base64 or a `data:` URL. A `path` is judged as an excerpt's is. */
+  images?: { data: string; name?: string; path?: string }[];
 }
 
 /** A turn in progress: its session is locked, and the user's message is in the log. */

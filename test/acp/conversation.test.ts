@@ -167,3 +167,25 @@ test('embedded text from a secret file is refused, however the client names the 
   }
   assert.equal(model.requests.length, 0);
 });
+
+test('an image from an ignored file is refused, and one from outside the project is not', async () => {
+  const { acp, model, scratch } = await startAcp({
+    files: { '.llmaignore': 'scans/' },
+    provider: { supportsVision: true },
+    replies: ['Seen'],
+  });
+  const [uri, mimeType] = [scratch.uri('scans/passport.png'), 'image/png'];
+  for (const block of [
+    { type: 'image', uri, mimeType, data: PNG },
+    { type: 'resource', resource: { uri, mimeType, blob: PNG } },
+  ])
+    assert.match(await acp.failure('session/prompt', { prompt: [block] }), /secret or ignored/);
+  assert.equal(model.requests.length, 0);
+  await acp.prompt('See', {
+    type: 'image',
+    uri: pathToFileURL(`${scratch.base}/shot.png`).href,
+    mimeType,
+    data: PNG,
+  });
+  assert.match(model.sent, PNG);
+});

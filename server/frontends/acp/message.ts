@@ -23,7 +23,7 @@ function take(block: ContentBlock, message: Message): string {
     case 'text':
       return block.text;
     case 'image':
-      message.images.push({ data: block.data });
+      message.images.push({ data: block.data, path: block.uri ? placeOf(block.uri).path : undefined });
       return '';
     case 'resource':
       return embed(block.resource, message);
@@ -42,7 +42,7 @@ function embed(resource: EmbeddedResourceResource, message: Message): string {
   const { path, name } = placeOf(resource.uri);
   const lines = linesIn(resource.uri);
   if ('text' in resource) message.excerpts.push({ name, path, lines, text: resource.text });
-  else if (resource.mimeType?.startsWith('image/')) message.images.push({ data: resource.blob, name });
+  else if (resource.mimeType?.startsWith('image/')) message.images.push({ data: resource.blob, name, path });
   else throw new UserError(`${name} is neither text nor an image, so it cannot be attached.`);
   return `\`${name}${lines}\``;
 }
