@@ -1,5 +1,5 @@
 import { UserError } from '../core/errors.ts';
-import { oneLine } from '../core/text.ts';
+import { indentOf, oneLine } from '../core/text.ts';
 import { toLf } from './line-endings.ts';
 
 export interface ReplyCode {
@@ -18,6 +18,8 @@ interface Fence {
 const FENCE = /^([ \t]*)(`{3,}|~{3,}(?=[a-z]|\s*$))[ \t]*([^`]*)$/;
 const INTRODUCTION =
   /^(sure|certainly|of course|okay|here(['’]s| is| are| it is| you go)|below is|the (updated|rewritten|fixed|corrected|revised|modified) \w+)\b.*[:.!]$/i;
+const REMARK = /^(This|These|The|I|In this|Here|Now|Note|Let me know)\b/;
+const REMARK_HEADING = /^(\*\*)?(Explanation|Changes( made)?):(\*\*)?$/;
 const REFUSAL =
   /^(sorry,|i(['’]m| am) (sorry|unable|not able|not sure)|i (can['’]?t|cannot|apologi[sz]e|don['’]t)|as an ai\b)/i;
 
@@ -40,7 +42,7 @@ export function codeOfReply(reply: string, original: string, isProse: boolean): 
   const own = fencesIn(original.split('\n'));
   const [first] = fences;
   if (!first || !isWrapped(lines, fences, own, isProse, original))
-    return { code: bare(lines, original, isProse), language: '' };
+    return { code: bare(isProse ? lines : withoutRemark(lines, original), original, isProse), language: '' };
   if (own.length > 0 || isProse) {
     const closing = fences.findLast((fence) => fence !== first && closes(fence, first));
     // An odd count means that the wrapper was never closed, and the last fence is the text's own.
@@ -149,6 +151,18 @@ function isOtherPart(code: string, taken: string, original: string): boolean {
   const [own, old, kept] = [linesOf(code), new Set(linesOf(original)), new Set(linesOf(taken))];
   const [start = ''] = own;
   return old.has(start) && !kept.has(start) && own.some((line) => !old.has(line));
+}
+
+/** Drops the explanation that follows code with no fence around it. */
+function withoutRemark(lines: string[], original: string): string[] {
+  if (original.split('\n').some((line) => !indentOf(line) && isSentence(line))) return lines;
+  const start = lines.findIndex(
+    (line, index) =>
+      lines[index - 1] === '' && (REMARK_HEADING.test(line) || (REMARK.test(line) && isSentence(line))),
+  );
+  const code = lines.slice(0, start).join('\n').trimEnd();
+  const isAllProse = lines.slice(start).every((line) => /^$|^\s*([-*]|\d+\.) |^[A-Z*].*[.:!?*]$/.test(line));
+  return start > 0 && isAllProse && !endsInsideText(code) ? code.split('\n') : lines;
 }
 
 function bare(lines: string[], original: string, isProse: boolean): string {

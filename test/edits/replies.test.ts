@@ -23,6 +23,8 @@ const SHAPES = {
   'with a closing fence alone': 'x = 2\n```',
   'introduced, with no fence': "Here's the updated code:\n\nx = 2",
   'whose fence opens after a sentence': 'Here is the code: ```python\nx = 2\n```',
+  'explained, with no fence': 'x = 2\n\nThis sets x to two, as you asked.',
+  'with a list of changes and no fence': 'Sure:\nx = 2\n\nExplanation:\n- x is now 2\n\nThat is all.',
   'in inline code': '`x = 2`',
   'after the old code': 'Before:\n```\nx = 1\n```\nAfter:\n```\nx = 2\n```',
   'before a usage example': '```py\nx = 2\n```\nRun:\n```sh\npython a.py\n```',
@@ -45,6 +47,11 @@ test('a reply that splits its code over blocks is refused, and one with alternat
 });
 
 const FITS = {
+  'a sentence inside a new docstring': [
+    '«x = 1»\n',
+    '"""Numbers.\n\nThis module holds only one number.\n"""\nx = 1',
+    '"""Numbers.\n\nThis module holds only one number.\n"""\nx = 1\n',
+  ],
   'a new fence inside a string': [
     '«const t = 1;»\n',
     'const t = `\n```js\nx\n```\n`;',
