@@ -6,12 +6,14 @@ export interface Import {
   candidates: string[];
   /** Empty when the whole module is imported. */
   names: string[];
+  /** Names of a whole module that the importer cannot use, besides those with a leading underscore. */
+  hidden?: RegExp;
 }
 
 type Reader = (text: string, name: string) => Import[];
 
 /** Imports stand at the top, so a long file is not read to its end. */
-const HEAD_CHARS = 12_000;
+export const HEAD_CHARS = 12_000;
 
 const READERS: [RegExp, Reader][] = [
   [/\.([cm]?[jt]sx?|vue|svelte)$/, scriptImports],

@@ -8,7 +8,8 @@ import type { Workspace } from '../workspace/workspace.ts';
 import { type Declaration, declarationsIn } from './declarations.ts';
 import type { RecentEdit } from './edit-history.ts';
 import { isGitIgnored } from './git-ignored.ts';
-import { type Import, importsOf } from './imports.ts';
+import { goImportsOf } from './go-imports.ts';
+import { HEAD_CHARS, type Import, importsOf } from './imports.ts';
 
 export interface SnippetQuery {
   buffer: OpenBuffer;
@@ -32,7 +33,10 @@ const NEARBY_CHARS = 4000;
 export async function gatherSnippets(workspace: Workspace, query: SnippetQuery): Promise<Snippet[]> {
   const { name, text } = workspace.textOf(query.buffer);
   const declarations: Imported[] = [];
-  for (const imported of importsOf(name, text).slice(0, MAX_IMPORTS))
+  const imports = name.endsWith('.go')
+    ? goImportsOf(workspace.root, name, text.slice(0, HEAD_CHARS))
+    : importsOf(name, text);
+  for (const imported of imports.slice(0, MAX_IMPORTS))
     declarations.push(...(await declarationsOf(workspace, imported, 1)));
   const byFile = new Map<string, Set<string>>();
   for (const { file, text: declared } of nearest(declarations, text, query.offset))
@@ -57,7 +61,7 @@ export async function gatherSnippets(workspace: Workspace, query: SnippetQuery):
 /** `hops` is how many re-exports to follow. */
 async function declarationsOf(
   workspace: Workspace,
-  { candidates, names }: Import,
+  { candidates, names, hidden }: Import,
   hops: number,
 ): Promise<Imported[]> {
   const found = candidates.find((name) => !name.startsWith('..') && existsSync(join(workspace.root, name)));
@@ -66,7 +70,7 @@ async function declarationsOf(
   if (!file || !found || isGitIgnored(workspace.root, file.name)) return [];
   await yieldToKeys();
   const all = declarationsIn(file.text).map((declaration) => ({ ...declaration, file: file.name }));
-  if (names.length === 0) return all.filter(({ name }) => !name.startsWith('_'));
+  if (names.length === 0) return all.filter(({ name }) => !name.startsWith('_') && !hidden?.test(name));
   const named = all.filter(({ name }) => names.includes(name));
   // What a function returns is used through its members, though its type is never imported.
   const mentioned = new Set(named.flatMap(({ text }) => text.match(/\b[A-Z][a-z]\w*/g) ?? []));

@@ -55,6 +55,19 @@ const IMPORTS: [Files, string][] = [
     },
     'src/shop/Cart.java\npublic class Cart {\n  public int total()\n}\n',
   ],
+  [
+    {
+      'api/cmd/main.go':
+        'package main\n\nimport (\n\t"fmt"\n\tc "example.com/shop/cart"\n\t"example.com/shopping"\n)\n',
+      'api/go.mod': 'module example.com/shop\n',
+      'api/cmd/flags.go': 'package main\n\nfunc parse(args []string) error {\n\treturn nil\n}\n',
+      'api/cmd/flags_test.go': 'package main\n\nfunc TestParse() {\n}\n',
+      'api/cart/cart.go':
+        'package cart\n\ntype Cart struct {\n\tItems []int\n}\n\nfunc (c *Cart) Total() int {\n\treturn 0\n}\n\nfunc round() {\n}\n',
+      'api/ping/ping.go': 'package ping\n\nfunc Ping() {\n}\n',
+    },
+    'api/cmd/flags.go\nfunc parse(args []string) error\napi/cart/cart.go\ntype Cart struct {\n\tItems []int\n}\nfunc (c *Cart) Total() int\n',
+  ],
   [{ 'a.rb': "require_relative 'shop'\n", 'shop.rb': 'def total(n)\n  n\nend\n' }, 'shop.rb\ndef total(n)\n'],
 ];
 
