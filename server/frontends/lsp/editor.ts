@@ -5,6 +5,8 @@ import type { TextEdit } from '../../core/text.ts';
 import type { Client } from './client.ts';
 import { pageNameOf } from './pages/page-name.ts';
 import { realPathOfUri, uriOf } from './uris.ts';
+import type * as agentProtocol from '../../protocol/agent.ts';
+import type * as askClientModule from './ask-client.ts';
 
 const SEVERITIES = ['error', 'warning', 'info', 'hint'] as const;
 
@@ -71,8 +73,6 @@ export class LspEditor implements Editor {
   }
 }
 
-async function extensions(): Promise<
-  typeof import('./ask-client.ts') & typeof import('../../protocol/agent.ts')
-> {
+async function extensions(): Promise<typeof askClientModule & typeof agentProtocol> {
   return { ...(await import('./ask-client.ts')), ...(await import('../../protocol/agent.ts')) };
 }
