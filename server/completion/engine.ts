@@ -8,6 +8,7 @@ import type { FillRequest, Snippet } from '../model/fill-prompts.ts';
 import { FillRoutes } from '../model/fill-routes.ts';
 import type { Model } from '../model/model.ts';
 import { Flight } from './flight.ts';
+import { type KeylessContext, withoutKeys } from './keyless.ts';
 import { Origin, type Place } from './origin.ts';
 import { Rhythm } from './rhythm.ts';
 import { openedUp, siteOf } from './site.ts';
@@ -64,7 +65,9 @@ export class CompletionEngine {
     if (query.trigger === 'automatic') await this.#pause(model, signal);
     const snippets = await query.snippets();
     signal.throwIfAborted();
-    await waitFor(this.#launch(model, query, snippets), signal);
+    const context = withoutKeys(model, this.#window(model, query), snippets);
+    if (!context) return undefined;
+    await waitFor(this.#launch(model, query, context), signal);
     const made = this.#cached(query);
     return made?.text ? made : undefined;
   }
@@ -93,7 +96,9 @@ export class CompletionEngine {
     const { signal } = this.#warming;
     // Only servers that are known to keep a prompt.
     if (!['llama.cpp', 'ollama', 'vllm', 'lmstudio'].includes(await kindOf(model, signal))) return;
-    const request = { ...this.#window(model, place), name: place.name, snippets, maxTokens: 1 };
+    const context = withoutKeys(model, this.#window(model, place), snippets);
+    if (!context) return;
+    const request = { ...context.shown, name: place.name, maxTokens: 1 };
     await this.#routes.fill(model, request, { signal, onText: () => undefined });
   }
 
@@ -127,21 +132,21 @@ export class CompletionEngine {
     if (ms > 0) await sleep(ms, undefined, { signal });
   }
 
-  #launch(model: Model, query: CompletionQuery, snippets: readonly Snippet[]): Flight {
+  #launch(model: Model, query: CompletionQuery, { shown, copiesMark }: KeylessContext): Flight {
     this.stop();
     const { name, languageId, settings } = query;
-    const { prefix, suffix } = this.#window(model, query);
     const { singleLine } = settings.autocomplete;
-    const site = siteOf({ prefix, suffix }, { markdown: isMarkdown(name, languageId), singleLine });
+    const site = siteOf(shown, { markdown: isMarkdown(name, languageId), singleLine });
     const maxTokens = MAX_TOKENS[(openedUp(site) ?? site).extent];
-    const request: FillRequest = { name, snippets, prefix, suffix, maxTokens };
+    const request: FillRequest = { ...shown, name, maxTokens };
     const origin = new Origin(query);
     const flight = new Flight(origin, site, lineEndingOf(query.text), (listener) =>
       this.#routes.fill(model, request, listener),
     );
-    const land = (text?: string): void => {
+    const land = (reply?: string): void => {
       if (this.#running?.flight === flight) this.#running = undefined;
-      if (text === undefined) return;
+      if (reply === undefined) return;
+      const text = copiesMark(reply) ? '' : reply;
       this.#cache.unshift({ id: `c${++this.#count}`, text, model: model.id, origin, settings });
       this.#cache.splice(CACHED_SUGGESTIONS);
     };

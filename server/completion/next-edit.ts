@@ -39,14 +39,15 @@ export async function predictNextEdit(
   const region = linesAround(text, followUpOffset(query) ?? offset, format.linesAround);
   if (region.end - region.start > MAX_REGION_CHARS) return undefined;
   const current = text.slice(region.start, region.end);
+  const mask = model.maskKeys([current]);
   const prompt = {
     name,
     edits,
-    region: withLineEnding(current, '\n'),
-    regionBefore: withLineEnding(undone(current, region, path, edits.at(-1)), '\n'),
+    region: mask.hide(withLineEnding(current, '\n')),
+    regionBefore: mask.hide(withLineEnding(undone(current, region, path, edits.at(-1)), '\n')),
   };
-  const reply = await format.rewrite(model, prompt, signal);
-  if (!reply?.trim()) return undefined;
+  const reply = mask.restore((await format.rewrite(model, prompt, signal)) ?? '');
+  if (!reply.trim()) return undefined;
 
   // Models are careless about blank lines at the edges, which are never the point.
   const lead = /^\s*\n/.exec(current)?.[0] ?? '';

@@ -31,7 +31,10 @@ const PROGRESS_MS = 250;
 
 /** Asks the model. Changes nothing. */
 export async function runTask(model: Model, task: EditTask, work: Work): Promise<TaskResult> {
-  const { text, finish, usage } = await askModel(model, task.messages, work);
+  const mask = model.maskKeys(task.messages.map(({ content }) => content));
+  const messages = task.messages.map((message) => ({ ...message, content: mask.hide(message.content) }));
+  const { text: masked, finish, usage } = await askModel(model, messages, work);
+  const text = mask.restore(masked);
   if (finish === 'filtered')
     throw new UserError("The provider's filter stopped the reply, so nothing was changed.");
   if (finish !== 'stop')

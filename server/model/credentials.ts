@@ -12,6 +12,11 @@ const SECRET_NAME = /key|token|auth|secret|cookie/i;
 const PLACEHOLDER =
   /^(.{0,7}|lm-?studio|not[-_ ]?(needed|required)|(sk-)?no[-_]key([-_]required)?|placeholder|anything)$/i;
 
+export interface KeyMask {
+  hide(text: string): string;
+  restore(text: string): string;
+}
+
 /** Turns a provider's settings into request headers. A key command runs once, until its key is refused. */
 export class Credentials {
   readonly #commandKeys = new Map<string, Promise<string>>();
@@ -77,6 +82,20 @@ export class Credentials {
   /** Removes every key that is configured or has been used. */
   redact(text: string): string {
     return this.#secrets.reduce((clean, secret) => clean.replaceAll(secret, KEY_MARK), text);
+  }
+
+  /** A stand-in for each key in `texts`, for a model whose reply takes their place in a file. */
+  maskFor(texts: readonly string[]): KeyMask {
+    const isUsed = (part: string): boolean => texts.some((text) => text.includes(part));
+    let number = 0;
+    const pairs = this.#secrets.filter(isUsed).map((key) => {
+      while (isUsed(`[key-${++number}]`));
+      return { key, mark: `[key-${number}]` };
+    });
+    return {
+      hide: (text) => pairs.reduce((hidden, { key, mark }) => hidden.replaceAll(key, mark), text),
+      restore: (text) => pairs.reduce((whole, { key, mark }) => whole.replaceAll(mark, () => key), text),
+    };
   }
 
   /** Longest first, since one key may begin with another. */

@@ -1,9 +1,10 @@
 import { unlessAborted } from '../core/async.ts';
+import { isRecord } from '../core/json.ts';
 import type { Settings } from '../core/settings/index.ts';
 import type { ProviderKind } from '../core/settings/providers.ts';
 import type { Usage } from '../core/usage.ts';
 import { isLoopback } from '../net/http.ts';
-import type { Credentials } from './credentials.ts';
+import type { Credentials, KeyMask } from './credentials.ts';
 import { HABITS, type Habits } from './habits.ts';
 import type { Ledger } from './ledger.ts';
 import { Meter } from './meter.ts';
@@ -31,6 +32,8 @@ export interface ModelServices {
   log(message: string): void;
 }
 
+/** Fields that never hold the user's text, and must survive a key that is a plain word. */
+const VERBATIM_FIELDS = new Set(['model', 'role', 'type', 'url', 'image_url']);
 const PROBE_TIMEOUT_MS = 2000;
 /** A server on this machine may be restarted with another context size at any time. */
 const LOCAL_PROBE_LIFE_MS = 60_000;
@@ -119,7 +122,7 @@ export class Model {
     this.#checkBudget();
     const exchange = await this.#exchange(path, signal);
     signal.throwIfAborted();
-    const merged = adapt({ ...body, ...this.target.settings.extraBody });
+    const merged = adapt({ ...(this.#withoutKeys(body) as object), ...this.target.settings.extraBody });
     if (this.settings.debug)
       this.services.log(exchange.redact(`POST ${exchange.url.href} ${forLog(merged)}`));
     const meter = new Meter(merged);
@@ -144,6 +147,20 @@ export class Model {
 
   redact(text: string): string {
     return this.services.credentials.redact(text);
+  }
+
+  maskKeys(texts: readonly string[]): KeyMask {
+    return this.services.credentials.maskFor(texts);
+  }
+
+  /** A key may stand in any file, such as the settings themselves, and one provider must not learn another's. */
+  #withoutKeys(value: unknown, field = ''): unknown {
+    if (typeof value === 'string') return VERBATIM_FIELDS.has(field) ? value : this.redact(value);
+    if (Array.isArray(value)) return value.map((item) => this.#withoutKeys(item));
+    if (!isRecord(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([name, inner]) => [name, this.#withoutKeys(inner, name)]),
+    );
   }
 
   #checkBudget(): void {

@@ -137,6 +137,7 @@ export class Models {
   }
 
   async #localModel({ settings, purpose, signal }: ModelQuery, { provider }: ModelChoice): Promise<Model> {
+    this.learnKeys(settings);
     const endpoint = await this.local(purpose, signal);
     if (!endpoint) {
       throw new ModelError(

@@ -1,0 +1,74 @@
+import * as assert from 'uvu/assert';
+import { suggestion } from '../completion/asking.ts';
+import { startEditor } from '../support/fake-editor.ts';
+import type { ModelRequest } from '../support/model-server.ts';
+import { test } from '../support/test.ts';
+
+const [FIRST, SECOND] = ['sk-first-$&-0123456789', 'sk-second-0123456789'];
+
+/** Two other providers have keys, which the scripted one must never see. */
+async function withOtherKeys(files = {}) {
+  const started = await startEditor({ files });
+  const { scratch, model } = started;
+  const other = (apiKey: string) => ({ baseUrl: `${model.url}/unused`, apiKey });
+  scratch.configure({ providers: { ...model.settings().providers, a: other(FIRST), b: other(SECOND) } });
+  return started;
+}
+
+/** A model that answers with the last code block of its prompt, changed. */
+const rewriting = (from: string, to: string) => (request: ModelRequest) =>
+  [...request.body.messages.at(-1).content.matchAll(/```\w*\n[^`]*```/g)].at(-1)![0].replaceAll(from, to);
+
+test('an edit keeps the keys in its selection, and the model sees none', async () => {
+  const { editor, model } = await withOtherKeys();
+  const code = `old = ["${FIRST}", "${SECOND}", d[key-1]]`;
+  const buffer = editor.open('a.py', `«${code}»\n`);
+  model.reply(rewriting('old', 'fresh'));
+  const { uri, range } = buffer;
+  const { proposalId } = await editor.request('llma/edit/propose', {
+    textDocument: { uri },
+    range,
+    instruction: 'rename',
+  });
+  await editor.request('llma/edit/resolve', { proposalId, accept: true });
+  assert.is(buffer.text, `${code.replace('old', 'fresh')}\n`);
+  assert.not.match(model.sent, '0123456789');
+});
+
+test('a next edit leaves a key beside it alone', async () => {
+  const { editor, model } = await withOtherKeys();
+  model.reply(rewriting('cost(', 'costs('));
+  const buffer = editor.open('a.py', `def cost‸():\n    pass\ncost("${SECOND}")\n`);
+  buffer.type('s');
+  const { uri, version, position } = buffer;
+  buffer.applyEdits(
+    (await editor.request('llma/nextEdit', { textDocument: { uri, version }, position })).edits,
+  );
+  assert.is(buffer.text, `def costs():\n    pass\ncosts("${SECOND}")\n`);
+  assert.not.match(model.sent, '0123456789');
+});
+
+test('completion sends no key, whole or in halves, and suggests no stand-in', async () => {
+  const { editor, model } = await withOtherKeys({ 'keys.py': `TOKEN = "${SECOND}"\n` });
+  model.reply('d[key]', '"[key-1]"');
+  assert.is(
+    await suggestion(editor, editor.open('a.py', `from keys import TOKEN\na = "${FIRST}"\nb = ‸\n`)),
+    'd[key]',
+  );
+  assert.is(await suggestion(editor, editor.open('b.py', `a = "${FIRST}"\nc = ‸\n`)), undefined);
+  assert.is(await suggestion(editor, editor.open('c.py', `a = "${SECOND.replace('-', '‸-')}"\n`)), undefined);
+  assert.is(model.requests.length, 2);
+  assert.not.match(model.sent, '0123456789');
+});
+
+test('rules and reviews are sent without keys too', async () => {
+  const { editor, model, scratch } = await withOtherKeys({
+    'AGENTS.md': `Deploy with ${FIRST}.`,
+    'a.py': `a = "${SECOND}"\n`,
+  });
+  model.reply('Hello', '{"findings": []}');
+  await editor.send('Hi');
+  await scratch.llma(['review', 'a.py']);
+  assert.match(model.sent, /Deploy with \[key\].*a = \\"\[key\]/);
+  assert.not.match(model.sent, '0123456789');
+});
