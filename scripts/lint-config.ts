@@ -46,6 +46,8 @@ export function lintConfig(): object {
       'import/no-cycle': 'error',
       'max-lines': ['error', 400],
       'typescript/explicit-function-return-type': ['error', { allowExpressions: true }],
+      // The layer rule does not see `import('…').Type`.
+      'typescript/consistent-type-imports': 'error',
       'typescript/no-explicit-any': 'error',
       'typescript/no-misused-promises': 'error',
       'typescript/no-non-null-assertion': 'error',
