@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { Driver, LLMA, llmaHome, median, REPOSITORY, scratchFolder } from './completion/driver.ts';
 import { nextEdits } from './completion/next-edits.ts';
+import { type Arm, plainArm } from './completion/plain-arm.ts';
 import {
   crossFileTasks,
   humanEvalTasks,
@@ -15,27 +16,21 @@ import {
 } from './completion/tasks.ts';
 
 const USAGE = `Usage: npm run bench:completion:model -- typing|humaneval|cross-file|next-edit --server URL [options]
-  --server URL   a llama-server with --metrics and a slot for each arm (-np 2)
+  --server URL   a llama-server with --metrics and a slot for each arm (-np 2); for accuracy, Ollama too
+  --model NAME   the model, where the server has several
   --data FILE    HumanEval-SingleLineInfilling.jsonl.gz, for humaneval
   --root FOLDER  the checkout that cases are cut from
-  --arms LIST    plain, and llma's APIs; "alone" is auto without other files (default plain,auto)
+  --arms LIST    plain, plain-infill, plain-suffix, and llma's APIs; "alone" is auto without other files
+                 (default plain,auto)
   --count N      tasks, or lines to type
   --part I/N     the Ith of N equal runs of the tasks, to split a long run`;
-/** About the mean of llma's window for a local model. */
-const WINDOW_CHARS = 2400;
 const FIRST_TYPED_LINE = 60;
-
-interface Arm {
-  name: string;
-  open(task: Task): Promise<void>;
-  /** Types `keys`, then asks. */
-  complete(keys: string): Promise<{ text: string; ms: number }>;
-}
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     server: { type: 'string', default: '' },
+    model: { type: 'string', default: 'bench' },
     data: { type: 'string' },
     root: { type: 'string', default: REPOSITORY },
     arms: { type: 'string', default: 'plain,auto' },
@@ -43,14 +38,16 @@ const { values, positionals } = parseArgs({
     part: { type: 'string', default: '1/1' },
   },
 });
-const { server, data } = values;
+const { server, model, data } = values;
 const root = resolve(values.root);
 const countOr = (usual: number): number => Number(values.count ?? usual);
 
 if (server && positionals[0] === 'typing') await typing(await armsIn(root), countOr(40));
 else if (server && positionals[0] === 'next-edit')
   console.log(
-    await nextEdits(await new Driver(LLMA, llmaHome(`${server}/v1`), scratchFolder()).initialize()),
+    await nextEdits(
+      await new Driver(LLMA, llmaHome(`${server}/v1`, {}, { models: [model] }), scratchFolder()).initialize(),
+    ),
   );
 else if (server && positionals[0] === 'cross-file')
   await accuracy(await armsIn(root), sample(crossFileTasks(root), countOr(50)));
@@ -128,13 +125,19 @@ function armsIn(folder: string): Promise<Arm[]> {
   return Promise.all(
     values.arms
       .split(',')
-      .map(async (name, slot) => (name === 'plain' ? plainArm(slot) : llmaArm(name, folder, slot))),
+      .map(async (name, slot) =>
+        name.startsWith('plain') ? plainArm(name, { server, model, slot }) : llmaArm(name, folder, slot),
+      ),
   );
 }
 
 async function llmaArm(name: string, folder: string, slot: number): Promise<Arm> {
   const choice = name === 'alone' ? { otherFiles: false } : { api: name };
-  const home = llmaHome(`${server}/v1`, { ...choice, singleLine: true }, { id_slot: slot });
+  const home = llmaHome(
+    `${server}/v1`,
+    { ...choice, singleLine: true },
+    { models: [model], extraBody: { id_slot: slot } },
+  );
   const driver = await new Driver(LLMA, home, folder).initialize();
   return {
     name,
@@ -145,42 +148,5 @@ async function llmaArm(name: string, folder: string, slot: number): Promise<Arm>
       if (task.name.endsWith('.ts')) await sleep(1300);
     },
     complete: (keys) => driver.complete('invoked', keys),
-  };
-}
-
-/** The last characters before the cursor, less the trailing white space that would derail the model. */
-function plainArm(slot: number): Arm {
-  let prefix = '';
-  return {
-    name: 'plain',
-    async open(task) {
-      prefix = task.prefix;
-    },
-    async complete(keys) {
-      prefix += keys;
-      const started = performance.now();
-      const atLineStart = /\n\s*$/.test(prefix);
-      const body = {
-        prompt: prefix.slice(-WINDOW_CHARS).trimEnd(),
-        max_tokens: 64,
-        temperature: 0,
-        stream: true,
-        id_slot: slot,
-      };
-      const response = await fetch(`${server}/v1/completions`, {
-        method: 'POST',
-        body: JSON.stringify(body),
-      });
-      let [text, pending] = ['', ''];
-      for await (const piece of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-        const events = (pending + piece).split('\n\n');
-        pending = events.pop() ?? '';
-        for (const event of events)
-          if (event.startsWith('data: {')) text += JSON.parse(event.slice(6)).choices[0].text;
-        if (atLineStart) text = text.trimStart();
-        if (text.includes('\n')) break;
-      }
-      return { text, ms: performance.now() - started };
-    },
   };
 }

@@ -30,9 +30,9 @@ export function scratchFolder(files: Record<string, string> = {}): string {
 }
 
 /** A home in which llma has one provider. */
-export function llmaHome(baseUrl: string, autocomplete: object = {}, extraBody: object = {}): string {
+export function llmaHome(baseUrl: string, autocomplete: object = {}, provider: object = {}): string {
   const settings = {
-    providers: { bench: { baseUrl, models: ['bench'], extraBody } },
+    providers: { bench: { baseUrl, models: ['bench'], ...provider } },
     autocomplete,
     retry: { requestTimeout: 300 },
   };

@@ -1,0 +1,60 @@
+import type { Task } from './tasks.ts';
+
+/** One way of asking a real model. */
+export interface Arm {
+  name: string;
+  open(task: Task): Promise<void>;
+  /** Types `keys`, then asks. */
+  complete(keys: string): Promise<{ text: string; ms: number }>;
+}
+
+/** About the mean of llma's window for a local model. */
+const WINDOW_CHARS = { before: 2400, after: 600 };
+
+/** The path and the fields of each plain request. */
+const REQUESTS: Record<string, (before: string, after: string) => [string, object]> = {
+  // Trailing white space would derail a model that cannot fill in.
+  plain: (before) => ['v1/completions', { prompt: before.trimEnd() }],
+  'plain-suffix': (before, after) => ['v1/completions', { prompt: before, suffix: after || '\n' }],
+  'plain-infill': (before, after) => ['infill', { input_prefix: before, input_suffix: after }],
+};
+
+/** A window that slides with the cursor, and the first line of the reply. */
+export function plainArm(
+  name: string,
+  { server, model, slot }: { server: string; model: string; slot: number },
+): Arm {
+  const requestFor = REQUESTS[name];
+  if (!requestFor) throw new Error(`There is no arm "${name}"; try ${Object.keys(REQUESTS).join(', ')}.`);
+  let [prefix, suffix] = ['', ''];
+  return {
+    name,
+    async open(task) {
+      ({ prefix, suffix } = task);
+    },
+    async complete(keys) {
+      prefix += keys;
+      const started = performance.now();
+      const atLineStart = /\n\s*$/.test(prefix);
+      const [path, fields] = requestFor(
+        prefix.slice(-WINDOW_CHARS.before),
+        suffix.slice(0, WINDOW_CHARS.after),
+      );
+      const body = { ...fields, model, max_tokens: 64, temperature: 0, stream: true, id_slot: slot };
+      const response = await fetch(`${server}/${path}`, { method: 'POST', body: JSON.stringify(body) });
+      if (!response.ok) throw new Error(`${name}: ${await response.text()}`);
+      let [text, pending] = ['', ''];
+      for await (const piece of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+        const events = (pending + piece).split('\n\n');
+        pending = events.pop() ?? '';
+        for (const event of events.filter((line) => line.startsWith('data: {'))) {
+          const chunk = JSON.parse(event.slice(6));
+          text += chunk.content ?? chunk.choices[0]?.text ?? '';
+        }
+        if (atLineStart) text = text.trimStart();
+        if (text.includes('\n')) break;
+      }
+      return { text, ms: performance.now() - started };
+    },
+  };
+}
