@@ -61,6 +61,11 @@ const TEMPLATES: Record<Family, FillTemplate> = {
     prompt: (request) => `<|fim_prefix|>${plainPrompt(request)}<|fim_suffix|>${request.suffix}<|fim_middle|>`,
     stop: ['<|file_separator|>', '<end_of_turn>', '<eos>', '<|fim_prefix|>'],
   },
+  granite: {
+    models: /granite.?4/i,
+    prompt: (request) => `<|fim_prefix|>${plainPrompt(request)}<|fim_suffix|>${request.suffix}<|fim_middle|>`,
+    stop: ['<|end_of_text|>', '<|fim_prefix|>', '<|fim_suffix|>', '<|fim_pad|>'],
+  },
 };
 
 export function templateFor(modelName: string, chosen: Family | 'auto'): FillTemplate | undefined {

@@ -37,6 +37,7 @@ const TEMPLATES = {
   'CodeLlama-7b': ['<PRE> # src/a.py\nx =  <SUF>\ny\n <MID>', '<EOT>'],
   'codestral-22b': ['[SUFFIX]\ny\n[PREFIX]+++++ src/a.py\nx = ', '\n+++++ '],
   'codegemma-2b': ['x = <|fim_suffix|>\ny\n<|fim_middle|>', '<|file_separator|>'],
+  'granite-4.0-350m': ['x = <|fim_suffix|>\ny\n<|fim_middle|>', '<|end_of_text|>'],
 };
 
 test("a template follows the model's name, with its stop tokens", async () => {

@@ -13,7 +13,7 @@ export const autocompleteSettings = {
       ),
       template: setting(
         z
-          .enum(['auto', 'qwen', 'deepseek', 'starcoder', 'codellama', 'codestral', 'codegemma'])
+          .enum(['auto', 'qwen', 'deepseek', 'starcoder', 'codellama', 'codestral', 'codegemma', 'granite'])
           .default('auto'),
         "Whose fill-in-the-middle tokens the `template` API uses. `auto` goes by the model's name.",
         'free',
