@@ -117,7 +117,8 @@ for (const [name, sources] of Object.entries(PROJECT_SOURCES)) {
     const { config } = configOf({ user: CAREFUL, ...sources });
     const untrusted = config.current();
     assert.is(JSON.stringify(untrusted.settings), JSON.stringify(load({ user: CAREFUL }).settings));
-    assert.match(untrusted.problems[0], /llma trust/);
+    assert.equal(untrusted.problems, []);
+    assert.match(untrusted.trustNotice!, /llma trust/);
     await config.grantTrust(untrusted);
     assert.is(config.current().settings.agent.requireConfirmation, false);
   });

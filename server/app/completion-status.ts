@@ -14,7 +14,8 @@ export interface CompletionStatus {
   message?: string;
 }
 
-const OFFER = 'Or choose the code action "Set up a local model".';
+/** Short, since Helix shows one line of it. */
+const OFFER = 'No model is set up. Choose the code action "Set up a local model", or run "llma setup".';
 const WORKING_AFTER_MS = 150;
 const RATE_LIMIT_REST_MS = { usual: 5000, most: 60_000 };
 
@@ -96,7 +97,7 @@ export class CompletionActivity {
     // A provider's words may differ each time, if only by a request id.
     this.shared.notifyOnce(
       'warning',
-      this.#fault + (this.#fault.startsWith('No model is set up') ? ` ${OFFER}` : ''),
+      this.#fault.startsWith('No model is set up') ? OFFER : this.#fault,
       isModel ? `completion ${this.model} ${error.fault}` : undefined,
     );
   }

@@ -40,8 +40,9 @@ export class Project {
 
   /** The settings as they are now. Each problem in them is reported once. */
   settings(): Settings {
-    const { settings, problems } = this.config.current();
+    const { settings, problems, trustNotice } = this.config.current();
     for (const problem of problems) this.shared.notifyOnce('warning', problem);
+    if (trustNotice) this.shared.notifyOnce('warning', trustNotice);
     return settings;
   }
 

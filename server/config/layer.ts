@@ -5,6 +5,7 @@ import { messageOf } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { describeIssues } from '../core/schema-issue.ts';
 import { SETTINGS_BY_KEY, SETTINGS_SECTION, SETTINGS_VERSION } from '../core/settings/index.ts';
+import { toolMeantBy } from '../core/tool-names.ts';
 import { lineOfKey, parseJsonc, readUserFile } from './user-file.ts';
 
 /** One valid setting from one source. */
@@ -32,6 +33,7 @@ interface RawEntry {
 const KEYS = [...SETTINGS_BY_KEY.keys()];
 const GROUPS = new Set(KEYS.map((key) => key.split('.').slice(0, -1).join('.')).concat('providers'));
 const TYPO_DISTANCE = 2;
+const TOOL_LISTS = ['apply.allowedTools', 'apply.requireConfirmation'];
 
 /** `aliases` maps top-level keys of this file to the settings that they stand for. */
 export function readLayerFile(path: string, aliases: Record<string, string> = {}): Layer {
@@ -87,9 +89,22 @@ function add(layer: Layer, { path, value }: RawEntry, schema: z.ZodType, source:
   const isEmpty = typeof value === 'object' && Object.keys(value ?? {}).length === 0;
   const parsed = (isEmpty ? [value, [], {}] : [value]).map((candidate) => schema.safeParse(candidate));
   const valid = parsed.find((result) => result.success);
-  if (valid) layer.entries.push({ path, value: valid.data, schema, source });
-  const error = valid ? undefined : parsed[0]?.error;
-  return error && `"${path.join('.')}" is ignored: ${describeIssues(error)}.`;
+  const key = path.join('.');
+  if (valid) {
+    layer.entries.push({ path, value: valid.data, schema, source });
+    return doubtAbout(key, valid.data);
+  }
+  const error = parsed[0]?.error;
+  return error && `"${key}" is ignored: ${describeIssues(error)}.`;
+}
+
+/** A value that holds, but cannot be what was meant. */
+function doubtAbout(key: string, value: unknown): string | undefined {
+  if (JSON.stringify(value)?.includes('\ufffd'))
+    return `"${key}" has letters that are not UTF-8; save the file as UTF-8.`;
+  if (!TOOL_LISTS.includes(key) || !Array.isArray(value)) return undefined;
+  const unknown: string | undefined = value.find(toolMeantBy);
+  return unknown && `"${key}" names the unknown tool "${unknown}"; did you mean "${toolMeantBy(unknown)}"?`;
 }
 
 function unknownKeyProblem(

@@ -15,6 +15,8 @@ export interface LoadedConfig {
   problems: string[];
   /** What the project asks for and does not get until it is trusted. */
   withheld: Entry[];
+  /** Says what is withheld. It is no problem: the user may choose to leave it so. */
+  trustNotice?: string;
   /** Every project entry that trust would cover. */
   trustable: Entry[];
 }
@@ -77,7 +79,8 @@ export class ProjectConfig {
     return {
       ...merged,
       trustable,
-      problems: [...new Set([...problems, ...this.#withheldProblem(merged.withheld)])],
+      problems: [...new Set(problems)],
+      trustNotice: this.#trustNotice(merged.withheld),
     };
   }
 
@@ -95,14 +98,12 @@ export class ProjectConfig {
     };
   }
 
-  #withheldProblem(withheld: Entry[]): string[] {
-    if (withheld.length === 0) return [];
+  #trustNotice(withheld: Entry[]): string | undefined {
+    if (withheld.length === 0) return undefined;
     const list = (names: string[]): string => [...new Set(names)].join(', ');
     const keys = list(withheld.map(({ path }) => path.slice(0, 2).join('.')));
     const sources = list(withheld.map(({ source }) => source));
-    return [
-      `${sources}: ${keys} will apply only once you trust this project; run "llma trust" in ${this.root}.`,
-    ];
+    return `${sources}: ${keys} will apply only once you trust this project; run "llma trust" in ${this.root}.`;
   }
 }
 

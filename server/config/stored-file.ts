@@ -1,9 +1,10 @@
 import { mkdirSync, readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type * as z from 'zod';
 import { isMissing, UserError } from '../core/errors.ts';
 import { isRecord, tryParseJson } from '../core/json.ts';
 import { describeIssues } from '../core/schema-issue.ts';
+import { decodeUserFile, parseJsonc } from './user-file.ts';
 
 /** A small versioned JSON file that llma keeps in its data folder. */
 export class StoredFile<Data extends object> {
@@ -15,19 +16,27 @@ export class StoredFile<Data extends object> {
 
   /** Undefined when there is none. A damaged or newer file is an error, so that it is never overwritten. */
   read(): Data | undefined {
-    let stored: unknown;
+    let text: string;
     try {
-      stored = tryParseJson(readFileSync(this.path, 'utf8'));
+      text = decodeUserFile(readFileSync(this.path));
     } catch (error) {
       if (isMissing(error)) return undefined;
       throw error;
     }
+    const stored = tryParseJson(text) ?? this.#parseEdited(text);
     if (isRecord(stored) && Number(stored.version) > this.version) {
       throw new UserError(`${this.path} was written by a newer llma; update llma.`);
     }
     const parsed = this.schema.safeParse(stored);
     if (parsed.success) return parsed.data;
     throw new UserError(`${this.path} is damaged (${describeIssues(parsed.error)}); repair or delete it.`);
+  }
+
+  /** The user may have changed the file by hand, as the doctor suggests for the local model. */
+  #parseEdited(text: string): unknown {
+    const { value, fault } = parseJsonc(text, basename(this.path));
+    if (!fault) return value;
+    throw new UserError(`${this.path} is damaged; repair or delete it. ${fault}`);
   }
 
   async write(data: Data): Promise<void> {

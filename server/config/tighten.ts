@@ -1,4 +1,5 @@
 import type { ProjectRule } from '../core/settings/setting.ts';
+import { matchesName } from '../core/tool-names.ts';
 
 /** An empty `narrow` list means everything, so a list with nothing left needs a name that matches nothing. */
 const NOTHING = ['none'];
@@ -19,11 +20,6 @@ export function tighten(rule: ProjectRule, current: unknown, wanted: unknown): u
     default:
       return tightenList(rule, current as string[], wanted as string[]);
   }
-}
-
-/** Whether `name` is `pattern`, or starts with what precedes the pattern's final `*`. */
-export function matchesName(pattern: string, name: string): boolean {
-  return pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : pattern === name;
 }
 
 function tightenList(rule: 'add' | 'remove' | 'narrow', current: string[], wanted: string[]): string[] {

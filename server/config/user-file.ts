@@ -27,12 +27,15 @@ export function readUserFile(path: string): string | undefined {
     const stats = statSync(path);
     if (!stats.isFile()) throw new Error('it is not a file');
     if (stats.size > limit) throw new Error(`it is larger than ${formatBytes(limit)}`);
-    const bytes = readFileSync(path);
-    return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
+    return decodeUserFile(readFileSync(path));
   } catch (error) {
     if (isMissing(error)) return undefined;
     throw new UserError(`${path} cannot be read: ${messageOf(error)}.`);
   }
+}
+
+export function decodeUserFile(bytes: Buffer): string {
+  return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
 }
 
 /**
@@ -59,7 +62,9 @@ export function parseJsonc(
     const words = printParseErrorCode(first.error)
       .replace(/\B[A-Z]/g, ' $&')
       .toLowerCase();
-    const cause = STRAY_CHARACTERS.find(([stray]) => stray.test(text[first.offset] ?? ''))?.[1] ?? words;
+    const cause = /escape|unicode/.test(words)
+      ? 'write each \\ as \\\\'
+      : (STRAY_CHARACTERS.find(([stray]) => stray.test(text[first.offset] ?? ''))?.[1] ?? words);
     return { value, repeats: [], fault: `${at(first.offset)}: not valid JSON (${cause}).` };
   }
   const repeats = repeatedKeys(parseTree(text, [], options)).slice(0, 10);

@@ -70,7 +70,9 @@ function definitionOf(text: string, file: string, fileName: string, kind: string
     name: ((kind === 'skills' && field('name')) || fileName).replace(/\s+/g, '-'),
     description: oneLine(field('description') || (body.split('\n')[0] ?? ''), DESCRIPTION_CHARS),
     prompt: body,
-    tools: toolNames(fields.tools ?? fields['allowed-tools'] ?? fields.allowed_tools ?? fields.allowedtools),
+    tools: toolNames(
+      fields.tools ?? fields.tool ?? fields['allowed-tools'] ?? fields.allowed_tools ?? fields.allowedtools,
+    ),
     file,
   };
 }

@@ -1,4 +1,4 @@
-import { matchesName } from '../config/tighten.ts';
+import { matchesName } from '../core/tool-names.ts';
 import type { Settings } from '../core/settings/index.ts';
 import { consentsFor, isPreapproved } from './commands.ts';
 import type { Consent } from './consents.ts';

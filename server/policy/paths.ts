@@ -1,8 +1,9 @@
 import { join, relative, resolve, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import type { Environment } from '../config/environment.ts';
-import { fileStamp, readUserFile } from '../config/user-file.ts';
+import { fileStamp } from '../config/user-file.ts';
 import { UserError } from '../core/errors.ts';
+import { readIgnoreFile } from './ignore-file.ts';
 import { isInside, realPathOf } from './real-path.ts';
 
 /** In `.gitignore` syntax. A project adds to these in `.llmaignore`, and cannot take any away. */
@@ -140,8 +141,7 @@ export class PathPolicy {
   #ignoreRules(): Ignore {
     const file = join(this.root, '.llmaignore');
     const stamp = fileStamp(file);
-    if (this.#ignored?.stamp !== stamp)
-      this.#ignored = { stamp, rules: ignore().add(readUserFile(file)?.normalize() ?? '') };
+    if (this.#ignored?.stamp !== stamp) this.#ignored = { stamp, rules: ignore().add(readIgnoreFile(file)) };
     return this.#ignored.rules;
   }
 }

@@ -1,4 +1,4 @@
-import { matchesName } from '../config/tighten.ts';
+import { matchesName } from '../core/tool-names.ts';
 
 /** What a tool does to the world. `talk` reaches only the user or another agent. */
 export type EffectKind = 'read' | 'talk' | 'fetch' | 'write' | 'command' | 'code' | 'mcp';

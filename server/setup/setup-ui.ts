@@ -19,3 +19,8 @@ export interface SetupContext {
   ui: SetupUi;
   signal: AbortSignal;
 }
+
+/** For steps to which the user has agreed already: no further diff or question. */
+export function agreed(ui: SetupUi): SetupUi {
+  return { ...ui, diff: () => undefined, confirm: () => Promise.resolve(true) };
+}

@@ -36,7 +36,7 @@ test('sizes are shown before the question, and no or end of input downloads noth
     assert.equal(code, 1);
     assert.match(
       stderr,
-      /\(9 B\) for chat.*\(10 B\) for ghost text.*Go ahead\? \[y\/N\].*Nothing was changed/s,
+      /\(9 B\) for chat.*\(10 B\) for ghost text.*Download 19 B\? \[y\/N\].*Nothing was changed/s,
     );
   }
   assert.deepEqual(machine.modelFiles(), []);

@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProjectConfig } from '../../server/config/project-config.ts';
+import { BUILT_IN_TOOLS } from '../../server/core/tool-names.ts';
+import { localSetupFile } from '../../server/local/local-setup.ts';
+import { PathPolicy } from '../../server/policy/paths.ts';
 import { which } from '../../server/process/which.ts';
 import { startEditor } from '../support/fake-editor.ts';
 import { call, ModelServer } from '../support/model-server.ts';
@@ -9,7 +12,7 @@ import { Scratch } from '../support/scratch.ts';
 import { test, until } from '../support/test.ts';
 import { around } from '../workflow/team.ts';
 
-function load(text: string) {
+function load(text: string | Buffer) {
   const scratch = new Scratch();
   scratch.configure(text);
   return new ProjectConfig(scratch.environment, scratch.root, () => []).current();
@@ -47,14 +50,73 @@ test('lines pasted without their braces load, and each fault has its line', () =
     pasted.problems.join(),
     /^\S+config\.json:4: unknown setting "debgu"; did you mean "debug"\?$/,
   );
-  const faults: [string, RegExp][] = [
+  const faults: [string | Buffer, RegExp][] = [
     ['{\n"apply": {\n"maxIterations": "many" } }', /:3: "apply\.maxIterations" is ignored/],
     ['{ "debug": true,\n"debug": false }', /:2: "debug" is there twice/],
     ['{\n“debug”: true }', /:2: .*plain double quotes/],
     ['{\n\u00a0"debug": true }', /:2: .*invisible/],
+    ['{ "workflow.cliPaths": { "codex": "C:\\Users\\me" } }', /:1: .*write each \\ as \\\\/],
+    [
+      '{\n"apply.requireConfirmation": ["mcp_*", "run_termnal"] }',
+      /:2: .*"run_termnal"; did you mean "run_terminal"/,
+    ],
+    ['{ "apply.allowedTools": ["Read_File"] }', /did you mean "read_file"/],
+    [
+      Buffer.from('// caf\xe9\n{ "chat.systemPrompt": "caf\xe9" }', 'latin1'),
+      /^\S+:2: .*save the file as UTF-8\.$/,
+    ],
     ['['.repeat(500_000), /:1: nested more than 64/],
   ];
   for (const [text, message] of faults) assert.match(load(text).problems.join(), message);
+});
+
+test('every tool that the agent is offered may be named in the settings', async () => {
+  const { editor, model } = await startEditor({ files: { '.llma/skills/a.md': 'A skill' }, replies: ['OK'] });
+  await editor.send('Go', { mode: 'agent' });
+  const offered = model.requests[0]!.body.tools.map((tool: any) => tool.function.name);
+  assert.deepEqual(offered.toSorted(), BUILT_IN_TOOLS.toSorted());
+  const names = [...offered, 'mcp_git_log', 'mcp*', 'run_*', '*'];
+  assert.deepEqual(load(JSON.stringify({ 'apply.allowedTools': names })).problems, []);
+});
+
+test('a line of .llmaignore hides what it plainly means', () => {
+  const cases: [line: string, hidden: string, shown: string][] = [
+    ['./private/', 'private/a', 'src/private/a'],
+    ['.\\private\\', 'private/a', 'a'],
+    ['\\private', 'private/a', 'a'],
+    ['conf\\prod.yml', 'conf/prod.yml', 'conf/dev.yml'],
+    ['conf\\\\*.yml', 'conf/prod.yml', 'conf/a.txt'],
+    ['  notes.txt\t', 'notes.txt', 'a.txt'],
+    ['notes.txt\u00a0', 'notes.txt', 'a.txt'],
+    ['*.sql # dumps', 'db/a.sql', 'dumps'],
+    ['"my notes.txt"', 'my notes.txt', 'notes.txt'],
+    ['my\\ notes.txt', 'my notes.txt', 'my/ notes.txt'],
+    ['\\#draft', '#draft', 'draft'],
+    ['issue #1.txt', 'issue #1.txt', 'a.txt'],
+    ['*.sql\n!keep.sql\n"!a.sql"\n  # b.txt', 'a.sql', 'keep.sql'],
+  ];
+  for (const [line, hidden, shown] of cases) {
+    const scratch = new Scratch({ '.llmaignore': `${line}\n` });
+    const policy = new PathPolicy(scratch.root, scratch.environment);
+    assert.deepEqual([policy.allows(hidden), policy.allows(shown)], [false, true], line);
+  }
+});
+
+test('local-model.json may be edited by hand, and a fault in it has its line', () => {
+  const { environment } = new Scratch();
+  const file = localSetupFile(environment);
+  mkdirSync(environment.dataDir, { recursive: true });
+  const fields = '"version": 1, "kind": "external", "baseUrl": "u", "chat": "a", "completion": "b"';
+  writeFileSync(file.path, `\ufeff{ ${fields},\r\n"contextTokens": 9000, // More.\r\n}`, 'utf16le');
+  assert.deepEqual(file.read(), {
+    kind: 'external',
+    baseUrl: 'u',
+    chat: 'a',
+    completion: 'b',
+    contextTokens: 9000,
+  });
+  writeFileSync(file.path, `{ ${fields}\n"contextTokens": 9000 }`);
+  assert.throws(() => file.read(), /damaged.*local-model\.json:2: not valid JSON \(comma expected\)/);
 });
 
 test('a workflow loads the same with a BOM, UTF-16, CRLF, comments and trailing commas', async () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { Machine } from '../local/machine.ts';
 import { call, ModelServer, type Script } from '../support/model-server.ts';
 import { test } from '../support/test.ts';
@@ -99,5 +100,47 @@ test('with no model it says what to do, and each CLI shows whether it is signed 
   assert.match(
     [said('Claude Code'), said('Codex'), said('Gemini CLI')].join('\n'),
     /^ok: signed in.*\nwarning: signed out.*llma login codex.*\nwarning: unconfirmed \(gemini 0\.1\.0\)/,
+  );
+});
+
+test('withheld settings are a warning, and a fault beside them a failure', async () => {
+  const inProject = (settings: object) =>
+    doctor(
+      (model) => model.settings(),
+      healthy,
+      (machine) => machine.write('.llma/config.json', settings),
+    );
+  const withheld = { 'apply.allowedCommands': ['make'] };
+  const alone = await inProject(withheld);
+  assert.equal(alone.code, 0);
+  assert.match(alone.said('settings'), /^warning: .*llma trust/);
+  const beside = await inProject({ ...withheld, debgu: true });
+  assert.equal(beside.code, 1);
+  assert.match(beside.said('settings'), /^failed: .*debgu.*\nwarning: .*llma trust/);
+});
+
+test('rules, .llmaignore and the line of a broken node are checked too', async () => {
+  const cases: [string, string | Buffer, RegExp][] = [
+    ['AGENTS.md', 'x'.repeat(40_001), /^warning: AGENTS.md is longer/],
+    ['.llmaignore', Buffer.from('a\ncaf\xe9/', 'latin1'), /^failed: \S+llmaignore:2: not UTF-8/],
+    ['.llma/workflows/w.json', '{"nodes": [\n{"id": "a", "kind": "agnet"}]}', /^failed: .*w\.json:2: /],
+  ];
+  for (const [name, content, expected] of cases) {
+    const { said } = await doctor(
+      (model) => model.settings(),
+      healthy,
+      (machine) => machine.write(name, content),
+    );
+    assert.match(said('project files'), expected);
+  }
+});
+
+test('for the server that llma starts, the advice is about what the user can change', async () => {
+  const machine = await Machine.create('llama-server');
+  await machine.llma(['setup', '--yes', '--model', 'own.gguf']);
+  const { stdout } = await machine.llma(['doctor']);
+  assert.match(stdout, /model trained for tools\.\n/);
+  assert.ok(
+    stdout.includes(`raise contextTokens in ${join(machine.environment.dataDir, 'local-model.json')}`),
   );
 });

@@ -118,8 +118,11 @@ test('an MCP server from the catalogue is added only if it starts', async () => 
   );
   machine.configure({ mcp: { servers: [{ name: 'mine', command: 'mine' }] } });
   const names = () => JSON.parse(config()).mcp.servers.map(({ name }: any) => name);
-  const { code, stderr } = await machine.llma(['setup', 'mcp'], '1, browser\n');
-  assert.match(stderr, /MCP memory: \d+ tools[^]*MCP browser: It did not start: No such package/);
+  const { code, stderr } = await machine.llma(['setup', 'mcp'], '1, 7\n1, Browser\n');
+  assert.match(
+    stderr,
+    /"7" is not in the list[^]*MCP memory: \d+ tools[^]*MCP browser: It did not start: No such package/,
+  );
   assert.deepEqual([code, names()], [1, ['mine', 'memory']]);
   await machine.llma(['setup', '--remove', '--yes']);
   assert.deepEqual(names(), ['mine']);
@@ -141,15 +144,18 @@ test('an editor with no model offers one, and downloads only after a yes', async
   const buffer = editor.open('a.py', 'x = ‸\n');
   const titles = async () => (await editor.codeActions(buffer)).map(({ title }) => title).join('\n');
   await editor.ghostText(buffer);
-  await editor.untilMessage(/llma setup.*code action "Set up a local model"/);
+  await editor.untilMessage(/^.{0,50}"Set up a local model".*llma setup/);
   for (const [answer, outcome, files] of [
     [/No$/, /Nothing was changed/, 0],
     [/Yes$/, /Ready/, 1],
   ] as const) {
     editor.received.length = 0;
     await editor.runAction(buffer, /Set up a local model/);
-    await editor.untilMessage(/llma will download .*Answer in the code actions/s);
-    assert.match(await titles(), /^llma: Setup: Go ahead\? No\n/);
+    // Helix shows the first line alone, so the hub's refusals come last.
+    await editor.untilMessage(
+      /^llma: Answer in the code actions: Download 9 B\? .*will download .*not available/,
+    );
+    assert.match(await titles(), /^llma: Setup: Download 9 B\? No\n/);
     await editor.runAction(buffer, answer);
     await editor.untilMessage(outcome);
     assert.equal(machine.modelFiles().length, files);

@@ -1,45 +1,25 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { loadDefinitions } from '../../context/definitions.ts';
+import { readRules } from '../../context/rules.ts';
+import { messageOf } from '../../core/errors.ts';
 import { WorkflowLibrary } from '../../workflow/library.ts';
 import type { Check, Patient } from './check.ts';
 
 /** What the user wrote, and the folder where llma writes. */
-export async function checkFiles({ environment, workspace, config }: Patient): Promise<Check[]> {
+export async function checkFiles(patient: Patient): Promise<Check[]> {
+  const { environment, config } = patient;
   const { configFile, dataDir } = environment;
-  // The last problem is the one about trust, which is a choice and no fault.
-  const isAboutTrust = (index: number): boolean =>
-    config.withheld.length > 0 && index === config.problems.length - 1;
-  const settings = config.problems.map(
-    (detail, index): Check => ({
-      name: 'settings',
-      status: isAboutTrust(index) ? 'warning' : 'failed',
-      detail,
-    }),
-  );
+  const settings = config.problems.map((detail): Check => ({ name: 'settings', status: 'failed', detail }));
+  if (config.trustNotice) settings.push({ name: 'settings', status: 'warning', detail: config.trustNotice });
   const clean: Check = {
     name: 'settings',
     status: 'ok',
     detail: existsSync(configFile) ? configFile : `defaults; yours go in ${configFile}`,
   };
-  const definitions = await Promise.all(
-    (['skills', 'agents'] as const).map((kind) => loadDefinitions(workspace, kind)),
-  );
-  const library = new WorkflowLibrary(workspace, environment);
-  const workflows = await library.list();
-  const usual = await library.defaultName(config.settings.workflow.default);
-  const faults = [
-    ...definitions.flatMap(({ problems }) => problems),
-    ...workflows.flatMap(({ name, problems }) =>
-      problems.map(({ message }) => `Workflow "${name}" cannot run. ${message}`),
-    ),
-    ...(workflows.some(({ name }) => name === usual)
-      ? []
-      : [`workflow.default is "${usual}", which is not among those that "llma workflows" lists.`]),
-  ];
   return [
     ...(settings.length > 0 ? settings : [clean]),
-    ...faults.map((detail): Check => ({ name: 'project files', status: 'failed', detail })),
+    ...(await checkProjectFiles(patient)),
     canWriteIn(dataDir)
       ? { name: 'data folder', status: 'ok', detail: dataDir }
       : {
@@ -49,6 +29,40 @@ export async function checkFiles({ environment, workspace, config }: Patient): P
           fix: 'Change its owner, or set XDG_DATA_HOME.',
         },
   ];
+}
+
+async function checkProjectFiles({
+  environment,
+  workspace,
+  config: { settings },
+}: Patient): Promise<Check[]> {
+  const checks = (status: Check['status'], details: string[]): Check[] =>
+    details.map((detail) => ({ name: 'project files', status, detail }));
+  try {
+    workspace.policy.secretTest();
+  } catch (error) {
+    // Without `.llmaignore`, no other file may be read.
+    return checks('failed', [messageOf(error)]);
+  }
+  const definitions = await Promise.all(
+    (['skills', 'agents'] as const).map((kind) => loadDefinitions(workspace, kind)),
+  );
+  const rules = await readRules(workspace, { agentsMd: settings.agentsMd.enabled });
+  const library = new WorkflowLibrary(workspace, environment);
+  const workflows = await library.list();
+  const usual = await library.defaultName(settings.workflow.default);
+  const faults = [
+    ...definitions.flatMap(({ problems }) => problems),
+    ...workflows.flatMap(({ name, path, problems }) =>
+      problems.map(
+        ({ message, line }) => `Workflow "${name}" cannot run. ${line ? `${path}:${line}: ` : ''}${message}`,
+      ),
+    ),
+    ...(workflows.some(({ name }) => name === usual)
+      ? []
+      : [`workflow.default is "${usual}", which is not among those that "llma workflows" lists.`]),
+  ];
+  return [...checks('failed', faults), ...checks('warning', rules.problems)];
 }
 
 function canWriteIn(folder: string): boolean {

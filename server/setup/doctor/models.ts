@@ -1,5 +1,6 @@
 import { contextSizeOf } from '../../agent/context-gauge.ts';
 import { ToolCalling } from '../../agent/tool-calling.ts';
+import type { Environment } from '../../config/environment.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Settings } from '../../core/settings/index.ts';
 import { localSetupFile } from '../../local/local-setup.ts';
@@ -62,11 +63,12 @@ export async function* checkModels(patient: Patient): AsyncGenerator<Check> {
     const answer = onlyCompletes ? undefined : await attempt('chat', () => tryChat(model, signal));
     if (answer) yield answer;
     if (answer?.status === 'failed') continue;
-    if (answer) yield await attempt('tools', () => tryTools(model, signal));
+    const ours = recordOfOwnServer(model, environment);
+    if (answer) yield await attempt('tools', () => tryTools(model, !ours, signal));
     const fill = await attempt('completion', async () => tryFill(await resolve('completion'), signal));
     const isUsed = name === ghostText && settings.autocomplete.enabled;
     yield fill.status === 'failed' && !isUsed ? { ...fill, status: 'warning' } : fill;
-    if (answer) yield await attempt('context', () => measureContext(model));
+    if (answer) yield await attempt('context', () => measureContext(model, ours));
   }
 }
 
@@ -93,6 +95,13 @@ function nameOf(settings: Settings, name: string | undefined): string {
   return `${provider}/${provider === LOCAL_PROVIDER && !settings.providers[provider] ? '' : model}`;
 }
 
+/** The path of `local-model.json`, if llma itself starts this model's server. */
+function recordOfOwnServer({ target, settings }: Model, environment: Environment): string | undefined {
+  if (target.provider !== LOCAL_PROVIDER || settings.providers[LOCAL_PROVIDER]) return undefined;
+  const file = localSetupFile(environment);
+  return file.read()?.kind === 'managed' ? file.path : undefined;
+}
+
 async function tryChat(model: Model, signal: AbortSignal): Promise<Verdict> {
   const started = performance.now();
   let first: number | undefined;
@@ -107,7 +116,7 @@ async function tryChat(model: Model, signal: AbortSignal): Promise<Verdict> {
   };
 }
 
-async function tryTools(model: Model, signal: AbortSignal): Promise<Verdict> {
+async function tryTools(model: Model, isUsersServer: boolean, signal: AbortSignal): Promise<Verdict> {
   if (model.habits.runsOwnTools)
     return { status: 'warning', detail: "It runs tools of its own, outside llma's approvals." };
   const messages = [
@@ -123,7 +132,7 @@ async function tryTools(model: Model, signal: AbortSignal): Promise<Verdict> {
   return {
     status: 'warning',
     detail: 'It did not call the tool that it was offered, so the agent will do little.',
-    fix: `Set agent.model to a model trained for tools${model.habits.toolsFix ? `, or ${model.habits.toolsFix}` : ''}.`,
+    fix: `Set agent.model to a model trained for tools${isUsersServer && model.habits.toolsFix ? `, or ${model.habits.toolsFix}` : ''}.`,
   };
 }
 
@@ -142,7 +151,7 @@ async function tryFill(model: Model, signal: AbortSignal): Promise<Verdict> {
     : { status: 'ok', detail };
 }
 
-async function measureContext(model: Model): Promise<Verdict> {
+async function measureContext(model: Model, ownRecord: string | undefined): Promise<Verdict> {
   await model.probe({ again: true });
   const size = contextSizeOf(model);
   if (size === undefined) {
@@ -154,12 +163,8 @@ async function measureContext(model: Model): Promise<Verdict> {
     };
   }
   if (size >= ROOMY_CONTEXT) return { status: 'ok', detail: `${size} tokens` };
-  const isOurs =
-    model.target.provider === LOCAL_PROVIDER &&
-    model.target.entry.contextTokens &&
-    model.target.settings.apiKey;
-  const advice = isOurs
-    ? 'raise contextTokens in local-model.json, if the model allows'
+  const advice = ownRecord
+    ? `raise contextTokens in ${ownRecord}, if the model allows`
     : model.habits.contextFix;
   const how = size === model.settings.chat.maxContextTokens ? 'raise chat.maxContextTokens' : advice;
   return { status: 'warning', detail: `${size} tokens is little for an agent.`, fix: `For more, ${how}.` };

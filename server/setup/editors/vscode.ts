@@ -82,7 +82,6 @@ export const vscodeClient: EditorClient = {
     if (!program || !(await installedVersion(program, context))) return 'unchanged';
     if (!(await context.ui.confirm(`Uninstall the extension with ${program}?`))) return 'declined';
     await run({ command: program, args: ['--uninstall-extension', EXTENSION_ID] }, context);
-    context.ui.say('Removed. Your sessions and settings stay.');
     return 'changed';
   },
 };

@@ -2,13 +2,14 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../core/errors.ts';
+import { formatBytes } from '../../core/limits.ts';
 import type { Settings } from '../../core/settings/index.ts';
 import { type LocalSetup, localSetupFile, type ManagedSetup, serverFor } from '../../local/local-setup.ts';
 import { ServerLease, StartFailure } from '../../local/server-lease.ts';
 import { chooseModel, LOCAL_PROVIDER } from '../../model/target.ts';
 import { acquireLock } from '../../process/lock.ts';
 import type { SetupContext } from '../setup-ui.ts';
-import { type ModelsPlan, ownModel, planModels } from './models.ts';
+import { type ModelsPlan, ownModel, planModels, readyModels } from './models.ts';
 import { findProgram, installProgram, LLAMA_SERVER, planInstall } from './programs.ts';
 import { findRunningServer, servesStill } from './running-server.ts';
 
@@ -53,14 +54,14 @@ function modelsWithoutProgram(setup: LocalSetup | undefined): ModelsPlan | undef
   if (setup?.kind !== 'managed' || existsSync(setup.program)) return undefined;
   const { chat, completion } = setup;
   if (![chat, completion ?? chat].every(({ path }) => existsSync(path))) return undefined;
-  return { steps: [], fetch: () => Promise.resolve({ chat, completion }) };
+  return readyModels({ chat, completion });
 }
 
 async function offerRunningServer({ environment, ui }: SetupContext): Promise<LocalSetup | undefined> {
   const found = await findRunningServer(environment.variables);
   if (!found) return undefined;
   ui.say(`${found.product} is running, with ${describe(found.setup)}.`);
-  return (await ui.confirm('Use it?')) ? found.setup : undefined;
+  return (await ui.confirm('Use the server that is running?')) ? found.setup : undefined;
 }
 
 async function installManaged(models: ModelsPlan, context: SetupContext): Promise<ManagedSetup | undefined> {
@@ -69,7 +70,8 @@ async function installManaged(models: ModelsPlan, context: SetupContext): Promis
   const steps = [...(found ? [] : [planInstall(LLAMA_SERVER, context)]), ...models.steps];
   if (steps.length > 0) {
     ui.say(['To run a model on this machine, llma will:', ...steps].join('\n  - '));
-    if (!(await ui.confirm('Go ahead?'))) return undefined;
+    const installs = [...(found ? [] : [LLAMA_SERVER.name]), ...models.installs];
+    if (!(await ui.confirm(questionAbout(models.bytes, installs)))) return undefined;
   }
   const program = found ?? (await installProgram(LLAMA_SERVER, context));
   const id = randomBytes(16).toString('hex');
@@ -80,6 +82,13 @@ async function installManaged(models: ModelsPlan, context: SetupContext): Promis
   throw new UserError(
     `The model did not load: ${fault}. Update ${program}, or choose another model with "llma setup --model FILE.gguf".`,
   );
+}
+
+/** It must be enough to answer by: an editor may show nothing else. */
+function questionAbout(bytes: number, installs: string[]): string {
+  const programs = installs.join(' and ');
+  if (bytes === 0) return `Install ${programs}?`;
+  return `Download ${formatBytes(bytes)}${programs && `, and install ${programs}`}?`;
 }
 
 async function faultOf(

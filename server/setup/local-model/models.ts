@@ -15,7 +15,15 @@ import { convertToGguf } from './safetensors.ts';
 export interface ModelsPlan {
   /** What needs the user's consent. */
   steps: string[];
-  fetch(): Promise<{ chat: ModelFile; completion?: ModelFile }>;
+  /** The size of the models that the steps download, and the programs that they install. */
+  bytes: number;
+  installs: string[];
+  fetch(): Promise<ModelFiles>;
+}
+
+interface ModelFiles {
+  chat: ModelFile;
+  completion?: ModelFile;
 }
 
 interface Choice {
@@ -38,13 +46,19 @@ export async function planModels(context: SetupContext): Promise<ModelsPlan> {
   const completion = await firstAvailable('completion', context);
   if (!completion)
     context.ui.say(`${chat.model.name} will write ghost text too, less well than a code model.`);
-  requireDiskSpace(completion ? [chat, completion] : [chat], context);
-  const steps = [
-    ...(await stepsFor(chat, completion ? 'chat' : 'chat and ghost text', context)),
-    ...(completion ? await stepsFor(completion, 'ghost text', context) : []),
-  ];
+  const choices = completion ? [chat, completion] : [chat];
+  requireDiskSpace(choices, context);
+  const converted = choices.filter(({ model }) => model.weights === 'safetensors');
+  const installs = converted.length > 0 && !(await findProgram(OLLAMA, context)) ? [OLLAMA] : [];
   return {
-    steps,
+    steps: [
+      downloadStep(chat, completion ? 'chat' : 'chat and ghost text'),
+      ...(completion ? [downloadStep(completion, 'ghost text')] : []),
+      ...installs.map((wanted) => planInstall(wanted, context)),
+      ...converted.map(({ model }) => `convert ${model.name} to GGUF with ollama`),
+    ],
+    bytes: sizeOf(choices),
+    installs: installs.map(({ name }) => name),
     fetch: async () => ({
       chat: await fetchModel(chat, context),
       completion: completion && (await fetchModel(completion, context)),
@@ -70,7 +84,11 @@ export function ownModel(path: string): ModelsPlan {
   if (magic.toString() !== 'GGUF') throw new UserError(`${path} is not a GGUF model file.`);
   const name = basename(path).replace(/\.gguf$/i, '');
   const chat = { name, path, contextTokens: OWN_MODEL_CONTEXT_TOKENS, args: [] };
-  return { steps: [], fetch: () => Promise.resolve({ chat }) };
+  return readyModels({ chat });
+}
+
+export function readyModels(files: ModelFiles): ModelsPlan {
+  return { steps: [], bytes: 0, installs: [], fetch: () => Promise.resolve(files) };
 }
 
 async function firstAvailable(purpose: ModelPurpose, context: SetupContext): Promise<Choice | undefined> {
@@ -89,16 +107,12 @@ async function firstAvailable(purpose: ModelPurpose, context: SetupContext): Pro
   return undefined;
 }
 
-async function stepsFor(
-  { model, folder, targets }: Choice,
-  use: string,
-  context: SetupContext,
-): Promise<string[]> {
-  const size = formatBytes(targets.reduce((sum, { file }) => sum + file.bytes, 0));
-  const download = `download ${model.repository} (${size}) for ${use}, into ${folder}`;
-  if (model.weights !== 'safetensors') return [download];
-  const install = (await findProgram(OLLAMA, context)) ? [] : [planInstall(OLLAMA, context)];
-  return [download, ...install, `convert ${model.name} to GGUF with ollama`];
+function downloadStep(choice: Choice, use: string): string {
+  return `download ${choice.model.repository} (${formatBytes(sizeOf([choice]))}) for ${use}, into ${choice.folder}`;
+}
+
+function sizeOf(choices: Choice[]): number {
+  return choices.flatMap(({ targets }) => targets).reduce((sum, { file }) => sum + file.bytes, 0);
 }
 
 function requireDiskSpace(choices: Choice[], { environment: { dataDir } }: SetupContext): void {

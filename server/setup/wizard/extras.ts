@@ -8,7 +8,7 @@ import type { Package } from '../local-model/package-managers.ts';
 import { installProgram, planInstall } from '../local-model/programs.ts';
 import { noteAdditions } from './additions.ts';
 import { changeUserSettings, pathOfSetting, setAt, userSettings, valueAt } from './user-settings.ts';
-import type { WizardContext } from './wizard-ui.ts';
+import { chooseSeveral, type WizardContext } from './wizard-ui.ts';
 
 const TOOLS: Record<string, Package | false> = {
   Python: {
@@ -95,12 +95,14 @@ export async function offerMcpServers(context: WizardContext): Promise<boolean> 
       '\n',
     ),
   );
-  const words =
-    (await ui.input('Which shall be switched on? Type their numbers, or nothing:'))?.split(/[\s,]+/) ?? [];
+  const chosen = await chooseSeveral(
+    ui,
+    'Which shall be switched on? Type their numbers, or nothing:',
+    offered.map(({ name }) => name),
+  );
   let allStarted = true;
-  for (const { about: _, ...server } of offered.filter(
-    ({ name }, index) => words.includes(name) || words.includes(String(index + 1)),
-  )) {
+  for (const { about: _, ...server } of offered.filter(({ name }) => chosen.includes(name))) {
+    ui.say(`Starting ${server.name}…`);
     const [config] = settingsSchema.parse({ mcp: { servers: [server] } }).mcp.servers;
     const check = config && (await checkMcpServer(config, environment.home, context));
     ui.say(`${check?.name}: ${check?.detail}`);
@@ -122,8 +124,9 @@ export async function setUpEditors(context: WizardContext, { offer }: { offer: b
     try {
       const state = await client.inspect(context);
       if (state.kind === 'broken') ui.say(`${client.title}: ${state.cause}`);
-      if (state.kind === 'broken' || (state.kind === 'not-installed' && offer && !unattended))
-        await client.install(context);
+      const isOffered = state.kind === 'not-installed' && offer && !unattended;
+      if (isOffered) ui.say(`\n${client.title} is on this machine.`);
+      if (state.kind === 'broken' || isOffered) await client.install(context);
       else if (state.kind === 'not-installed')
         ui.say(`To use llma in ${client.title}: llma setup ${client.name}`);
     } catch (error) {

@@ -35,6 +35,7 @@ export async function runWizard(context: WizardContext, request: WizardRequest):
   await setUpTools(context, { offer });
   if (offer) await offerMcpServers(context);
   await setUpEditors(context, { offer });
+  if (offer) context.ui.say('\nSetup is done. "llma doctor" checks it, and "llma setup --remove" undoes it.');
   return true;
 }
 

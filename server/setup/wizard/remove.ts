@@ -5,6 +5,7 @@ import { isRecord } from '../../core/json.ts';
 import { removeFolder } from '../../workspace/remove-folder.ts';
 import type { EditorClient, Outcome } from '../editors/editor-client.ts';
 import { EDITOR_CLIENTS } from '../editors/index.ts';
+import { agreed } from '../setup-ui.ts';
 import { type Additions, additionsFile, readAdditions } from './additions.ts';
 import { forgetKey } from './key-store.ts';
 import { changeUserSettings, pathOfSetting, setAt, type Tree, valueAt } from './user-settings.ts';
@@ -38,8 +39,7 @@ export async function removeSetup(context: WizardContext): Promise<Outcome> {
   if (settings.length > 0) await changeUserSettings(context, (tree) => takeBack(tree, additions));
   for (const provider of additions.keys) await forgetKey(environment, provider);
   for (const path of [...downloads, additionsFile(environment).path]) await removeFolder(path);
-  for (const client of editors)
-    await client.remove({ ...context, ui: { ...ui, confirm: () => Promise.resolve(true) } });
+  for (const client of editors) await client.remove({ ...context, ui: agreed(ui) });
   return 'changed';
 }
 

@@ -8,7 +8,7 @@ import { isRecord } from '../../core/json.ts';
 import { SETTINGS_SECTION, type Settings } from '../../core/settings/index.ts';
 import { changeConfigFile } from '../editors/config-file.ts';
 import type { Outcome } from '../editors/editor-client.ts';
-import type { SetupContext } from '../setup-ui.ts';
+import { agreed, type SetupContext } from '../setup-ui.ts';
 
 export type Tree = Record<string, unknown>;
 
@@ -35,8 +35,7 @@ export function changeUserSettings(
     return text.trim() ? updateJsonc(withBraces(text), tree) : `${JSON.stringify(tree, null, 2)}\n`;
   };
   // The user has agreed by now. The diff is not shown, since its context lines may hold a key.
-  const quiet = { ...ui, diff: () => undefined, confirm: () => Promise.resolve(true) };
-  return changeConfigFile(quiet, { path, rewrite: (text) => rewrite(text) || text });
+  return changeConfigFile(agreed(ui), { path, rewrite: (text) => rewrite(text) || text });
 }
 
 /** Where `setting` stands in the file, be it nested, dotted or prefixed; or else where it would go. */

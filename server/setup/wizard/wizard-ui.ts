@@ -16,6 +16,7 @@ export interface WizardContext extends SetupContext {
 }
 
 const LISTED = 25;
+const NO = /^(no?|none|nothing)$/i;
 
 /** Takes a number or a label. With `other`, any further answer is taken as it is; without, the question is put again. */
 export async function choose(
@@ -34,10 +35,29 @@ export async function choose(
     );
   for (;;) {
     const answer = await ui.input(question);
-    if (!answer || /^no?$/i.test(answer)) return undefined;
-    const label =
-      labels[Number(answer) - 1] ?? labels.find((known) => known.toLowerCase() === answer.toLowerCase());
+    if (!answer || NO.test(answer)) return undefined;
+    const label = labelFor(answer, labels);
     if (label ?? other) return label ?? answer;
     ui.say(`Type a number from 1 to ${labels.length}.`);
   }
+}
+
+/** Takes numbers or labels, of a list that has been shown. After any other word the question is put again. */
+export async function chooseSeveral(
+  ui: WizardUi,
+  question: string,
+  labels: readonly string[],
+): Promise<string[]> {
+  for (;;) {
+    const answer = await ui.input(question);
+    if (!answer || NO.test(answer)) return [];
+    const words = answer.match(/[^\s,;.]+/g) ?? [];
+    const unknown = words.find((word) => !labelFor(word, labels));
+    if (unknown === undefined) return words.flatMap((word) => labelFor(word, labels) ?? []);
+    ui.say(`"${unknown}" is not in the list.`);
+  }
+}
+
+function labelFor(answer: string, labels: readonly string[]): string | undefined {
+  return labels[Number(answer) - 1] ?? labels.find((known) => known.toLowerCase() === answer.toLowerCase());
 }

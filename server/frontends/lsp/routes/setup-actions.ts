@@ -14,7 +14,9 @@ export const setupActions: ActionSource = {
   actions(document, _, { app, client }) {
     const action = (name: string, ...args: boolean[]): CodeAction => {
       const title = `llma: ${name}`;
-      return { title, kind: 'refactor', command: { title, command: 'llma.setup', arguments: args } };
+      // Helix sorts by kind, and an answer belongs at the top.
+      const kind = args.length > 0 ? 'quickfix' : 'refactor';
+      return { title, kind, command: { title, command: 'llma.setup', arguments: args } };
     };
     const question = waiting.get(client)?.question;
     if (question) return [action(`Setup: ${question} No`, false), action(`Setup: ${question} Yes`, true)];
@@ -32,10 +34,7 @@ export const setupActions: ActionSource = {
           const answered = new Promise<boolean>((resolve) =>
             waiting.set(client, { question, answer: resolve }),
           );
-          app.host.notify(
-            'info',
-            `${detail.replace(/:\n +- /, ' ').replace(/\n +- /g, '; ')} ${question} Answer in the code actions.`,
-          );
+          app.host.notify('info', askingMessage(question, detail));
           return unlessAborted(answered, signal).finally(() => waiting.delete(client));
         },
       });
@@ -43,3 +42,13 @@ export const setupActions: ActionSource = {
     },
   },
 };
+
+/** Editors cut a long message short, so the question comes first, then what it is about, and earlier remarks last. */
+function askingMessage(question: string, detail: string): string {
+  const remarks = detail
+    .replace(/:\n +- /, ' ')
+    .replace(/\n +- /g, '; ')
+    .split('\n');
+  const subject = remarks.pop()?.replace(/\.?$/, '.');
+  return ['Answer in the code actions:', question, subject, ...remarks].join(' ');
+}
