@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { LIMITS } from '../../server/core/limits.ts';
+import { formatBytes, LIMITS } from '../../server/core/limits.ts';
 import { workflow } from '../../server/core/workflow.ts';
 import { lintConfig } from '../lint-config.ts';
-import { commandTable, eventTable, methodTables } from './protocol.ts';
+import { commandTable, eventTable, methodTables, typeTable } from './protocol.ts';
 import { jsonSchemaOf, table } from './schema-text.ts';
 import { settingsJsonSchema, settingsTable } from './settings.ts';
 import { nodeTable } from './workflow.ts';
@@ -14,7 +14,10 @@ export function generatedFiles(root: string): Record<string, string> {
   const page = (path: string, sections: Record<string, string>): Record<string, string> => ({
     [path]: Object.entries(sections).reduce(fillSection, readFileSync(join(root, path), 'utf8')),
   });
-  const limits = Object.values(LIMITS).map(({ value, bounds }) => [bounds, value.toLocaleString('en-US')]);
+  const limits = Object.entries(LIMITS).map(([name, { value, bounds }]) => [
+    bounds,
+    name.endsWith('Bytes') ? formatBytes(value).replace('.0', '') : value.toLocaleString('en-US'),
+  ]);
   return {
     '.oxlintrc.json': `${JSON.stringify(lintConfig(), null, 2)}\n`,
     'docs/settings.schema.json': settingsJsonSchema(),
@@ -25,6 +28,7 @@ export function generatedFiles(root: string): Record<string, string> {
     ...page('docs/limits.md', { limits: table(['What', 'Limit'], limits) }),
     ...page('protocol-extensions.md', {
       methods: methodTables(),
+      types: typeTable(),
       events: eventTable(),
       commands: commandTable(),
     }),

@@ -2,7 +2,7 @@ import { eventBody, eventEnvelope } from '../../server/core/events/index.ts';
 import { COMMANDS } from '../../server/protocol/commands.ts';
 import { METHODS_BY_TOPIC } from '../../server/protocol/index.ts';
 import type { Method } from '../../server/protocol/method.ts';
-import { fieldNotes, jsonSchemaOf, table, typeText } from './schema-text.ts';
+import { fieldNotes, type JsonSchema, jsonSchemaOf, table, typeText } from './schema-text.ts';
 
 export function methodTables(): string {
   return Object.entries(METHODS_BY_TOPIC)
@@ -11,6 +11,28 @@ export function methodTables(): string {
         `### ${topic}\n\n${table(['Method', 'Params → result', 'Meaning'], Object.values(methods).map(methodRow))}`,
     )
     .join('\n\n');
+}
+
+/** These are explained in the page's own words. */
+const DESCRIBED_ELSEWHERE = ['Event', 'Opaque', 'WorkflowNode'];
+
+/** Each type that the other tables give by its name. */
+export function typeTable(): string {
+  const methods: Method[] = Object.values(METHODS_BY_TOPIC).flatMap((topic) => Object.values(topic));
+  const schemas = [...methods.flatMap(({ params, result }) => [params, result]), eventBody];
+  const named = new Map(schemas.map(jsonSchemaOf).flatMap(namedTypesIn));
+  const rows = [...named]
+    .filter(([name]) => !DESCRIBED_ELSEWHERE.includes(name))
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([name, schema]) => [`\`${name}\``, `\`${typeText(schema)}\``, fieldNotes(schema).join(' ')]);
+  return table(['Type', 'Fields', 'Notes'], rows);
+}
+
+function namedTypesIn(node: unknown): [string, JsonSchema][] {
+  if (typeof node !== 'object' || node === null) return [];
+  const { title, ...unnamed } = node as JsonSchema;
+  const inner = Object.values(node).flatMap(namedTypesIn);
+  return typeof title === 'string' ? [[title, unnamed], ...inner] : inner;
 }
 
 export function eventTable(): string {

@@ -9,6 +9,7 @@ import {
 } from '../core/change-set.ts';
 import { editTitle } from '../core/edit-action.ts';
 import { messageOf, UserError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
 import { rebaseEdits } from '../core/rebase.ts';
 import { lineNumberAt, type TextEdit } from '../core/text.ts';
 import type { Usage } from '../core/usage.ts';
@@ -54,7 +55,7 @@ interface OpenProposal extends Proposal, Pick<TaskResult, 'refined'> {
 }
 
 /** A client need not resolve a proposal that the user walks away from. */
-const MAX_OPEN = 32;
+const MAX_OPEN = LIMITS.openProposals.value;
 /** Typing can overtake a write between the rebase and the editor. */
 const WRITE_ATTEMPTS = 4;
 

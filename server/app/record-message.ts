@@ -58,7 +58,7 @@ async function gather(turn: Turn, projects: Projects, attachments: Attachments):
   for (const path of files) await attachments.addPath(path);
   for (const { path, lines = '', name, text: content } of excerpts)
     attachments.addExcerpt(path ? allowedName(path) : name, lines, content);
-  for (const mention of mentionsIn(text)) await attachments.addMention(mention, openFile);
+  await attachments.addMentions(mentionsIn(text), openFile);
   const selected = selection && selection.span.start < selection.span.end;
   // A command with nothing else to work on means the open file, whatever the setting says.
   const needsSubject = isBareCommand(text) && !selected && attachments.isEmpty;

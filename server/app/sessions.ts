@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { UserError } from '../core/errors.ts';
 import type { SessionEvent } from '../core/events/index.ts';
+import { LIMITS } from '../core/limits.ts';
 import { oneLine } from '../core/text.ts';
 import type { SessionHeader } from '../session/log.ts';
 import { markdownOf } from '../session/markdown.ts';
@@ -24,7 +25,7 @@ export interface SessionQuery extends SessionSelection {
   limit?: number;
 }
 
-const RENAMED_TITLE_CHARS = 200;
+const RENAMED_TITLE_CHARS = LIMITS.titleChars.value;
 
 /** Sessions as the open projects see them. */
 export class Sessions {

@@ -1,7 +1,8 @@
+import { LIMITS } from '../core/limits.ts';
 import { balanceOf } from './brackets.ts';
 import { depthOf, opensBlock, type Site } from './site.ts';
 
-const MAX_LINES = 30;
+const MAX_LINES = LIMITS.suggestionLines.value;
 const MAX_REPEATS = 3;
 const CLOSER = /^\s*([)\]}]|(end|fi|done|esac)\b|<\/)/;
 const CONTINUATION = /^\s*((else|elif|elseif|except|catch|finally)\b|\.)/;

@@ -24,7 +24,7 @@ import { checkImageSize, imageFrom, isImageName } from './images.ts';
 import type { Mention } from './mentions.ts';
 
 const DIAGNOSTICS_WAIT_MS = 5000;
-const FOLDER_FILES_READ = 200;
+const FOLDER_FILES_READ = LIMITS.folderFiles.value;
 
 type Lines = { from: number; to: number };
 type Fields = Pick<EventOf<'user'>, 'attachments' | 'context' | 'images'>;
@@ -56,8 +56,17 @@ export class Attachments {
     };
   }
 
+  async addMentions(mentions: Mention[], openFile: string | undefined): Promise<void> {
+    const most = LIMITS.mentionsPerMessage.value;
+    for (const mention of mentions.slice(0, most)) await this.#addMention(mention, openFile);
+    if (mentions.slice(most).some((mention) => mention.kind !== 'path' || mention.ifAbsent !== 'text'))
+      this.warnings.push(
+        `Only the first ${most} words that begin with @ are attached; name a folder instead.`,
+      );
+  }
+
   /** A mention that cannot be attached is a warning; the message still goes. */
-  async addMention(mention: Mention, openFile: string | undefined): Promise<void> {
+  async #addMention(mention: Mention, openFile: string | undefined): Promise<void> {
     try {
       if (mention.kind === 'diagnostics') await this.#addDiagnostics();
       else if (mention.kind === 'diff') await this.#addDiff();

@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
 import { oneLine } from '../core/text.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { parseFrontmatter } from './frontmatter.ts';
@@ -24,7 +25,7 @@ export interface Definitions {
 
 /** Earlier folders win. */
 const HOMES = ['.llma', '.claude'];
-const DESCRIPTION_CHARS = 400;
+const DESCRIPTION_CHARS = LIMITS.descriptionChars.value;
 
 /** Claude Code's tool names, so that its files keep their limits. */
 const FOREIGN_TOOLS = new Map([

@@ -11,12 +11,11 @@ export type Mention =
 const CODE = /^ *(`{3,})[^`\n]*\n[\s\S]*?(?:^ *\1|$(?![\s\S]))|`[^`\n]+`/gm;
 const MENTION = /(?<=^|[\s(])@(?:(file|folder)(:|[ \t]+(?!@)))?(?:"([^"\n]+)"(:\d+(?:-\d+)?)?|([^\s"]+))/g;
 const LIKE_A_PATH = /\/.*\.\w+$|^\.?[\w-]+\.[a-z]{1,4}$/;
-const MOST_MENTIONS = 100;
 const LONGEST_PATH = 1024;
 
 /** Reads `@PATH`, `@PATH:FROM-TO`, `@"A PATH"`, `@file:PATH`, `@folder:PATH`, `@diagnostics` and `@diff`, outside code. */
 export function mentionsIn(text: string): Mention[] {
-  const found = [...text.replace(CODE, ' ').matchAll(MENTION)].slice(0, MOST_MENTIONS);
+  const found = [...text.replace(CODE, ' ').matchAll(MENTION)];
   return found.flatMap(([, keyword, separator, quoted, quotedLines = '', bare = '']): Mention | [] => {
     const word = quoted ? quoted + quotedLines : bare.replace(/(?<=[^.])[.,;:!?)]{1,5}$/, '');
     if (word.length > LONGEST_PATH) return [];

@@ -1,18 +1,22 @@
 import * as z from 'zod';
 
-export const usage = z.object({
-  inputTokens: z.number(),
-  outputTokens: z.number(),
-  cachedTokens: z.number().describe('The part of `inputTokens` that the provider had cached'),
-  costUsd: z.number().optional().describe('Absent when a price is unknown'),
-  estimated: z.boolean().optional().describe('The provider did not report some of these tokens'),
-});
+export const usage = z
+  .object({
+    inputTokens: z.number(),
+    outputTokens: z.number(),
+    cachedTokens: z.number().describe('The part of `inputTokens` that the provider had cached'),
+    costUsd: z.number().optional().describe('Absent when a price is unknown'),
+    estimated: z.boolean().optional().describe('The provider did not report some of these tokens'),
+  })
+  .meta({ title: 'Usage' });
 export type Usage = z.infer<typeof usage>;
 
-export const contextUse = z.object({
-  usedTokens: z.number().describe('The size of the conversation as the model now sees it'),
-  maxTokens: z.number().optional().describe("Absent when the model's context size is unknown"),
-});
+export const contextUse = z
+  .object({
+    usedTokens: z.number().describe('The size of the conversation as the model now sees it'),
+    maxTokens: z.number().optional().describe("Absent when the model's context size is unknown"),
+  })
+  .meta({ title: 'ContextUse' });
 export type ContextUse = z.infer<typeof contextUse>;
 
 /** One unknown cost makes the total unknown. */

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { LIMITS } from './limits.ts';
 
 export const WORKFLOW_VERSION = 1;
+const MOST_REPEATS = LIMITS.nodeRepeats.value;
 
 export const cliRunnerName = z.enum(['gemini', 'claude', 'codex', 'antigravity', 'opencode']);
 export type CliRunnerName = z.infer<typeof cliRunnerName>;
@@ -42,10 +43,14 @@ export const workflowNode = z
     command: z.string().optional().describe('For a `command` node'),
     allowFailure: z.boolean().optional().describe('The run goes on when this command fails'),
     when: condition.optional(),
-    retries: z.int().min(0).max(5).optional().describe('Further tries after an error'),
-    fallback: z.array(performer).max(5).optional().describe('Tried in turn once the tries are used up'),
+    retries: z.int().min(0).max(MOST_REPEATS).optional().describe('Further tries after an error'),
+    fallback: z
+      .array(performer)
+      .max(MOST_REPEATS)
+      .optional()
+      .describe('Tried in turn once the tries are used up'),
     onFailure: z
-      .strictObject({ backTo: z.string(), times: z.int().min(1).max(5).optional() })
+      .strictObject({ backTo: z.string(), times: z.int().min(1).max(MOST_REPEATS).optional() })
       .optional()
       .describe('A failed command or review goes back to this agent, by default once'),
     writes: z.array(z.string()).optional().describe('The only files that this agent may change'),

@@ -1,7 +1,8 @@
+import { LIMITS } from '../core/limits.ts';
 import { indentOf, lineNumberAt, type Span, splitLines } from '../core/text.ts';
 
 /** More than this is too much to rewrite for a user who selected nothing. */
-const MAX_LINES = 300;
+const MAX_LINES = LIMITS.blockLines.value;
 
 const CLOSER = /^([)\]}]|<\/|(end|fi|done|esac|endif|endfunction)\b(?!\s*[=.([]\s*\w))/;
 const CONTINUATION = /^(\{|(else|elif|elsif|elseif|except|catch|finally|rescue|ensure|where|then|do)\b)/;

@@ -8,7 +8,7 @@ import type { ServerSpec } from './local-setup.ts';
 import { freePort, probeJson, startLoopbackServer } from './loopback-server.ts';
 import type { RunningServer } from './rendezvous.ts';
 
-const LOAD_TIMEOUT_MS = 5 * 60_000;
+const LOAD_TIMEOUT_MS = LIMITS.localLoadSeconds.value * 1000;
 
 /** The part of llama-server's `/props` that gives the context of one slot. */
 export const llamaProps = z.object({ default_generation_settings: z.object({ n_ctx: z.int().positive() }) });

@@ -28,8 +28,8 @@ type Link = {
   startedAt: number;
 };
 
-const START_TIMEOUT_MS = 120_000;
-const SILENCE_TIMEOUT_MS = 120_000;
+const START_TIMEOUT_MS = LIMITS.mcpStartSeconds.value * 1000;
+const SILENCE_TIMEOUT_MS = LIMITS.mcpSilenceSeconds.value * 1000;
 const MOST_PAGES = 100;
 
 /** One MCP server. It is started when needed, and again after it has ended. */

@@ -1,12 +1,13 @@
 import { type Environment, expandVariables } from '../config/environment.ts';
 import { UserError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
 import type { ProviderSettings } from '../core/settings/providers.ts';
 import { oneLine } from '../core/text.ts';
 import { HABITS } from './habits.ts';
 import type { ModelTarget } from './target.ts';
 
 export const KEY_MARK = '[key]';
-const KEY_COMMAND_TIMEOUT_MS = 60_000;
+const KEY_COMMAND_TIMEOUT_MS = LIMITS.keyCommandSeconds.value * 1000;
 const SECRET_NAME = /key|token|auth|secret|cookie/i;
 /** What people write for a server that needs no key. These are ordinary words in code and in messages. */
 const PLACEHOLDER =

@@ -1,5 +1,6 @@
 import { type Environment, expandVariables, lacksVariables } from '../config/environment.ts';
 import { unlessAborted, within } from '../core/async.ts';
+import { LIMITS } from '../core/limits.ts';
 import type { LocalModelSource, ModelPurpose } from '../core/local-endpoint.ts';
 import type { Settings } from '../core/settings/index.ts';
 import { type ModelEntry, type ProviderSettings, providerSettings } from '../core/settings/providers.ts';
@@ -11,7 +12,7 @@ import { httpError, ModelError } from './model-error.ts';
 import { chooseModel, firstForChat, type ModelChoice, modelsOf, normalizeBaseUrl } from './target.ts';
 
 /** A laptop can take minutes to read a long prompt, and says nothing meanwhile. */
-const LOCAL_TIMEOUT_SECONDS = 600;
+const LOCAL_TIMEOUT_SECONDS = LIMITS.localSilenceSeconds.value;
 /** The user's message is not saved meanwhile. */
 const KEY_PATIENCE_MS = 10_000;
 

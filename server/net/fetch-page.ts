@@ -12,7 +12,7 @@ export interface Page {
   isCut: boolean;
 }
 
-const MOST_REDIRECTS = 5;
+const MOST_REDIRECTS = LIMITS.redirects.value;
 const HEADERS = {
   'user-agent': 'llma',
   accept: 'text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5',

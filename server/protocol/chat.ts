@@ -10,13 +10,15 @@ const orchestrate = z
   .enum(ORCHESTRATIONS)
   .optional()
   .describe('In Agent mode, the same as `@orchestrate:HOW`');
-const turnResult = z.object({
-  status: turnStatus,
-  text: z.string(),
-  error: z.string().optional().describe('A message for the user'),
-  usage,
-  context: contextUse.optional(),
-});
+const turnResult = z
+  .object({
+    status: turnStatus,
+    text: z.string(),
+    error: z.string().optional().describe('A message for the user'),
+    usage,
+    context: contextUse.optional(),
+  })
+  .meta({ title: 'TurnResult' });
 
 export const chatMethods = {
   send: method('llma/chat/send', {

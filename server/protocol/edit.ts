@@ -32,18 +32,20 @@ export const editRequest = selection.extend({
     .describe('What `fix` is to fix'),
 });
 
-const proposal = inProposal.extend({
-  title: z.string(),
-  uri: z.string().describe('The file that would change; for `tests`, not the one that was asked about'),
-  isNew: z.boolean().describe('The file would be created'),
-  diff: z.string().describe('Unified. Hunks that lie close together share an `@@` section'),
-  added: z.int(),
-  removed: z.int(),
-  hunks: z
-    .array(z.object({ range: lspRange, newText: z.string() }))
-    .describe('Whole lines, in the text as it was when the request arrived'),
-  usage,
-});
+const proposal = inProposal
+  .extend({
+    title: z.string(),
+    uri: z.string().describe('The file that would change; for `tests`, not the one that was asked about'),
+    isNew: z.boolean().describe('The file would be created'),
+    diff: z.string().describe('Unified. Hunks that lie close together share an `@@` section'),
+    added: z.int(),
+    removed: z.int(),
+    hunks: z
+      .array(z.object({ range: lspRange, newText: z.string() }))
+      .describe('Whole lines, in the text as it was when the request arrived'),
+    usage,
+  })
+  .meta({ title: 'Proposal' });
 export type ProtocolProposal = z.infer<typeof proposal>;
 
 export const editMethods = {

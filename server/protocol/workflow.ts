@@ -8,13 +8,15 @@ const inProject = z.object({
 const named = inProject.extend({ name: z.string() });
 const problems = z.array(workflowProblem).describe('Why it cannot run; empty when it can');
 
-const entry = z.object({
-  name: z.string(),
-  builtIn: z.boolean(),
-  workflow: workflow.optional().describe('Absent when the file cannot be read'),
-  problems,
-  path: z.string().optional(),
-});
+const entry = z
+  .object({
+    name: z.string(),
+    builtIn: z.boolean(),
+    workflow: workflow.optional().describe('Absent when the file cannot be read'),
+    problems,
+    path: z.string().optional(),
+  })
+  .meta({ title: 'WorkflowEntry' });
 
 export const workflowMethods = {
   list: method('llma/workflow/list', {

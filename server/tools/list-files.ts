@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { LIMITS } from '../core/limits.ts';
 import { listFiles as namesIn } from '../workspace/search.ts';
 import { defineTool } from './tool.ts';
 
-const MOST_ENTRIES = 400;
+const MOST_ENTRIES = LIMITS.listedEntries.value;
 
 export const listFiles = defineTool({
   name: 'list_files',

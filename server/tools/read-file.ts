@@ -3,7 +3,7 @@ import { LIMITS } from '../core/limits.ts';
 import { headOf, splitLines } from '../core/text.ts';
 import { defineTool } from './tool.ts';
 
-const LINE_CHARS = 2000;
+const LINE_CHARS = LIMITS.lineChars.value;
 /** Leaves room for the note on where to go on. */
 const PAGE_CHARS = LIMITS.toolOutputChars.value - 200;
 

@@ -6,7 +6,7 @@ import { shellProgram } from '../process/spawn-group.ts';
 import { which } from '../process/which.ts';
 import { defineTool, type Tool } from './tool.ts';
 
-const DEFAULT_SECONDS = 120;
+const DEFAULT_SECONDS = LIMITS.usualCommandSeconds.value;
 
 export function terminalTool(mostSeconds: number): Tool {
   return defineTool({

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { LIMITS } from '../core/limits.ts';
 import { runGit, tryGit } from '../workspace/git.ts';
 import { gitNames } from './project-files.ts';
 import type { RunRepository } from './repository.ts';
@@ -8,7 +9,7 @@ export interface Citation {
   symbol?: string;
 }
 
-const MOST_CITATIONS = 2000;
+const MOST_CITATIONS = LIMITS.citations.value;
 const SOURCE_FILE =
   /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|scala|swift|cs|c|cc|cpp|h|hpp|php|exs?|dart|lua|sh|vue|svelte|html|s?css|sql|prisma|graphql|proto|json|ya?ml|toml|xml|md)$/;
 const WORD = /[^\s`"'<>*|,;]+/g;

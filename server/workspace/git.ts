@@ -21,7 +21,7 @@ export interface GitOptions {
 
 /** Git for Windows understands this name, and not Node's `os.devNull`. */
 export const NOWHERE = '/dev/null';
-const TIMEOUT_MS = 60_000;
+const TIMEOUT_MS = LIMITS.gitSeconds.value * 1000;
 const LOCATING_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|EXTERNAL_DIFF|\w+_PATHSPECS)$/;
 
 /** Git's standard output. A failure throws, with git's own words. */

@@ -1,11 +1,12 @@
 import { createRequire } from 'node:module';
 import type { Environment } from '../config/environment.ts';
 import { UserError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
 import { oneLine } from '../core/text.ts';
 import { runProgram } from '../process/run.ts';
 import { which } from '../process/which.ts';
 
-const TIMEOUT_MS = 60_000;
+const TIMEOUT_MS = LIMITS.searchSeconds.value * 1000;
 
 export interface RipgrepRun {
   args: string[];

@@ -47,6 +47,18 @@ test('a message past the limits is refused by name', async () => {
   await survives();
 });
 
+test('mentions past the limit are left out with a warning, and annotations give none', async () => {
+  const { editor, model, survives } = await capped([], { 'a.py': 'first', 'b.py': 'second' });
+  const notices = () => editor.events.filter(({ type }) => type === 'notice').map(({ text }) => text);
+  model.reply('OK', 'OK');
+  await editor.send('@Override '.repeat(50_000));
+  assert.deepEqual(notices(), []);
+  await editor.send(`${'@a.py '.repeat(LIMITS.mentionsPerMessage.value)}@b.py`);
+  assert.match(notices().join(), /Only the first 100/);
+  assert.deepEqual([model.sent.includes('File a.py'), model.sent.includes('File b.py')], [true, false]);
+  await survives();
+});
+
 test('a document whose change was too large is no longer trusted', async () => {
   const { editor, survives } = await capped([], { 'a.py': 'x = 1\n' });
   const { uri, range } = editor.open('a.py');
