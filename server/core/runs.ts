@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { turnStatus } from './events/chat.ts';
 import { usage } from './usage.ts';
 
+const day = z.iso.date('write the day as YYYY-MM-DD');
+
 export const runMode = z.enum(['chat', 'edit', 'review', 'agent', 'workflow']);
 
 export const run = z.object({
@@ -24,8 +26,8 @@ export const runFilter = z.object({
   status: turnStatus.optional(),
   model: z.string().optional().describe('Part of the name'),
   query: z.string().optional().describe('Part of the task or the error'),
-  since: z.iso.date().optional().describe('The first day, as `YYYY-MM-DD`'),
-  until: z.iso.date().optional().describe('The last day'),
+  since: day.optional().describe('The first day, as `YYYY-MM-DD`'),
+  until: day.optional().describe('The last day'),
   limit: z.int().nonnegative().optional().describe('Bounds `runs`; the totals cover every match'),
 });
 export type RunFilter = z.infer<typeof runFilter>;

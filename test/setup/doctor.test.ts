@@ -144,3 +144,14 @@ test('for the server that llma starts, the advice is about what the user can cha
     stdout.includes(`raise contextTokens in ${join(machine.environment.dataDir, 'local-model.json')}`),
   );
 });
+
+test('a defaultProvider that defaultModel outranks is pointed out', async () => {
+  const choosing = (defaultModel: string) =>
+    doctor(({ url }) => ({
+      providers: { a: { baseUrl: url }, b: { baseUrl: url } },
+      defaultProvider: 'a',
+      defaultModel,
+    }));
+  assert.match((await choosing('b/scripted')).said('model'), /^warning: .*requests go to "b"/);
+  assert.equal((await choosing('scripted')).said('model'), '');
+});

@@ -208,3 +208,28 @@ test('settings that cannot be read are not taken for a first run', async () => {
   assert.equal(code, 1);
   assert.match(stderr, /config.json:1: not valid JSON.*\n.*Repair .*config.json, and run this again.\n$/);
 });
+
+test('the model that setup adds is the default, until defaultProvider is changed', async () => {
+  const { machine, model, config, provider } = await machineAndProvider();
+  const other = await ModelServer.start();
+  other.fallback = 'Other';
+  const priced = { name: 'big', pricing: { input: 1, output: 2 } };
+  const before = {
+    providers: {
+      other: { baseUrl: other.url },
+      [provider]: { baseUrl: model.url, models: ['small', priced] },
+    },
+    defaultModel: 'other/scripted',
+  };
+  machine.configure(before);
+  await machine.llma(['setup', '--provider', model.url, '--model', 'big'], `${KEY}\n`);
+  assert.equal((await machine.llma(['ask', 'Hello'])).stdout, 'OK\n');
+  assert.equal(model.requests.at(-1)!.body.model, 'big');
+  const written = config();
+  assert.deepEqual(JSON.parse(written).providers[provider].models, [priced, 'small']);
+  machine.configure({ ...JSON.parse(written), defaultProvider: 'other' });
+  assert.equal((await machine.llma(['ask', 'Hello'])).stdout, 'Other\n');
+  machine.configure(written);
+  await machine.llma(['setup', '--remove', '--yes']);
+  assert.deepEqual(JSON.parse(config()), before);
+});

@@ -64,7 +64,7 @@ export const modelSettings = {
   providers: z.record(z.string(), providerSettings).default({}),
   defaultProvider: setting(
     z.string().optional(),
-    'Defaults to the first configured provider; with none, the local model.',
+    'Defaults to the first configured provider; with none, the local model. A `defaultModel` at another provider wins.',
   ),
   defaultModel: setting(
     z.string().optional(),

@@ -41,6 +41,15 @@ export async function* checkModels(patient: Patient): AsyncGenerator<Check> {
     const status = (settings.defaultProvider ?? settings.defaultModel) ? 'failed' : 'warning';
     return yield { name: 'model', status, detail: 'No model is set up.', fix: 'Run "llma setup".' };
   }
+  const { defaultProvider, defaultModel } = settings;
+  const { provider: used } = chooseModel(settings);
+  if (defaultProvider && defaultProvider !== used)
+    yield {
+      name: 'model',
+      status: 'warning',
+      detail: `defaultProvider is "${defaultProvider}", but requests go to "${used}", since defaultModel is "${defaultModel}".`,
+      fix: 'Change or remove one of the two.',
+    };
   const done = new Set<string>();
   const ghostText = nameOf(settings, settings.autocomplete.model);
   for (const name of names) {

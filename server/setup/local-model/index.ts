@@ -45,7 +45,13 @@ export async function setUpLocalModel(context: SetupContext, modelFile?: string)
 export function usesLocalModel(settings: Settings): boolean {
   if (Object.hasOwn(settings.providers, LOCAL_PROVIDER)) return false;
   const { defaultModel, autocomplete, agent, chat } = settings;
-  const names = [defaultModel, autocomplete.model, agent.model, chat.summaryModel];
+  const names = [
+    defaultModel,
+    autocomplete.model,
+    autocomplete.nextEditModel,
+    agent.model,
+    chat.summaryModel,
+  ];
   return names.some((name) => chooseModel(settings, name || undefined).provider === LOCAL_PROVIDER);
 }
 

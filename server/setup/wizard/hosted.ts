@@ -154,12 +154,18 @@ async function save(
   const existing = userSettings(context.environment).settings.providers[name];
   const known = existing?.models ?? [];
   const keepsKey = !apiKey && existing && !(await faultOfProvider(context, name))?.isKey;
-  const isKnown = known.some((entry) => (typeof entry === 'string' ? entry : entry.name) === model);
+  const entry =
+    known.find((listed) => (typeof listed === 'string' ? listed : listed.name) === model) ?? model;
   await remember(context, [
     [['providers', name, 'baseUrl'], baseUrl],
     ...(keepsKey ? [] : await keySettings(context, name, apiKey)),
-    [['providers', name, 'models'], isKnown ? known : [...known, model]],
-    [['defaultModel'], `${name}/${model}`],
+    [
+      ['providers', name, 'models'],
+      [entry, ...known.filter((other) => other !== entry)],
+    ],
+    // A `defaultModel` that names its provider would outrank any later choice of `defaultProvider`.
+    [['defaultProvider'], name],
+    [['defaultModel'], undefined],
   ]);
 }
 

@@ -53,7 +53,10 @@ async function setUpModel(
   const isLocal = usesLocalModel(settings);
   if (!isLocal) {
     const names = Object.keys(settings.providers).join(', ');
-    ui.say(`Your settings use ${names}. For the local model instead, set "defaultProvider" to "local".`);
+    const also = settings.defaultModel ? ', and remove "defaultModel"' : '';
+    ui.say(
+      `Your settings use ${names}. For the local model instead, set "defaultProvider" to "local"${also}.`,
+    );
   }
   if ((isLocal || model !== undefined) && !(await setUpLocalModel(context, model))) return false;
   if (model === undefined) await repairProvider(context);
