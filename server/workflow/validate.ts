@@ -2,6 +2,7 @@ import { closest } from 'fastest-levenshtein';
 import { isRecord } from '../core/json.ts';
 import { describeIssues } from '../core/schema-issue.ts';
 import {
+  type Condition,
   type NodeKind,
   WORKFLOW_VERSION,
   type Workflow,
@@ -102,7 +103,6 @@ function checkKinds(graph: Graph): WorkflowProblem[] {
 
 function checkFields(node: WorkflowNode): WorkflowProblem[] {
   const { kind, when, command } = node;
-  const asksAboutNode = when?.is !== undefined || when?.says !== undefined;
   return [
     ...FIELDS_OF_SOME_KINDS.flatMap(([field, kinds]) =>
       at(
@@ -111,13 +111,17 @@ function checkFields(node: WorkflowNode): WorkflowProblem[] {
       ),
     ),
     ...at(node, kind === 'command' && !command?.trim() && 'has no command'),
-    ...at(
-      node,
-      when &&
-        (asksAboutNode ? when.node === undefined : when.node !== undefined || !when.changed) &&
-        'needs "changed", or "node" with "is" or "says", in its "when"',
-    ),
+    ...at(node, when && faultOfCondition(when)),
   ];
+}
+
+function faultOfCondition({ node, is, says, changed }: Condition): string | false {
+  const asksAboutNode = Boolean(is ?? says);
+  if (node !== undefined && !asksAboutNode)
+    return `has a condition on "${node}" with no outcome ("is") or text ("says")`;
+  if (node === undefined && asksAboutNode) return 'has a condition that names no "node"';
+  if (changed && !changed.some(Boolean)) return 'has a condition with no glob in "changed"';
+  return node === undefined && !changed && 'has an empty condition; give it "node" or "changed"';
 }
 
 function checkOrder(graph: Graph): WorkflowProblem[] {

@@ -4,7 +4,13 @@ import fc from 'fast-check';
 import * as assert from 'uvu/assert';
 import manifest from '../../clients/vscode/package.json' with { type: 'json' };
 import { mergedText } from '../../clients/vscode/src/edits/merged-text.ts';
-import { added, moved, positionsOf, removed } from '../../clients/vscode/webview/canvas/graph-edits.ts';
+import {
+  added,
+  moved,
+  positionsOf,
+  removed,
+  withCondition,
+} from '../../clients/vscode/webview/canvas/graph-edits.ts';
 import { diffFiles } from '../../clients/vscode/webview/components/diff-lines.ts';
 import { SessionFeed } from '../../clients/vscode/webview/transcript/session-feed.ts';
 import { Transcript } from '../../clients/vscode/webview/transcript/transcript.ts';
@@ -205,6 +211,23 @@ test('a node added on the canvas leaves a workflow that runs, and removing it re
       assert.equal(edges(removed(grown.workflow, grown.id)), edges(workflow));
     }
   }
+});
+
+test('a condition holds no empty part, and outlives the node that it named', () => {
+  const stored = (value: unknown) => value && JSON.parse(JSON.stringify(value));
+  const both = { node: 'a', says: 'x', changed: ['*'] };
+  for (const [before, part, after] of [
+    [{}, { node: 'a' }, { node: 'a', is: 'passed' }],
+    [both, { node: 'b' }, { ...both, node: 'b' }],
+    [both, { says: '', changed: [] }, { node: 'a' }],
+    [{ node: 'a', is: 'failed' }, { node: '' }, undefined],
+  ] as any[])
+    assert.equal(stored(withCondition(before, part)), after);
+  const nodes = [
+    { id: 'a', kind: 'agent' },
+    { id: 'b', kind: 'agent', when: both },
+  ] as any;
+  assert.equal(removed({ nodes }, 'a').nodes[0].when, { changed: ['*'] });
 });
 
 test('a graph with a cycle and a missing node can still be drawn', () => {

@@ -150,7 +150,11 @@ test('a bad graph is refused, naming the node', () => {
     [changed('b', { id: '../b' }), '../b', /letters, digits/],
     [changed('ok', { when: { changed: ['*'] } }), 'ok', /takes no "when"/],
     [changed('a', { when: { node: 'b', is: 'passed' } }), 'a', /condition on "b"/],
-    [changed('b', { when: { node: 'a' } }), 'b', /"is" or "says"/],
+    [changed('b', { when: { node: 'a' } }), 'b', /no outcome \("is"\) or text \("says"\)/],
+    [changed('b', { when: { node: 'a', says: '' } }), 'b', /no outcome/],
+    [changed('b', { when: { is: 'passed' } }), 'b', /names no "node"/],
+    [changed('b', { when: { changed: [] } }), 'b', /no glob/],
+    [changed('b', { when: {} }), 'b', /empty condition/],
     [changed('review', { onFailure: { backTo: 'plan' } }), 'review', /not an agent/],
     [around(Array.from({ length: 200 }, (_, index) => ({ id: `n${index}` }))), undefined, /100/],
   ];

@@ -43,3 +43,7 @@ export function dayName(time: number): string {
 export function clock(time: number): string {
   return new Date(time).toLocaleTimeString(undefined, { hour: 'numeric', minute: '2-digit' });
 }
+
+export function times(count: number): string {
+  return ['Once', 'Twice'][count - 1] ?? `${count} times`;
+}

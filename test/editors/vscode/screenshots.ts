@@ -109,6 +109,7 @@ test(
     await agent(stage, chat);
     await planAndReview(stage, chat);
     await workflow(stage, chat);
+    await subagents(stage, chat);
     await lists(stage, chat);
   },
   { timeoutMs: 2 * SLOW.timeoutMs },
@@ -239,7 +240,21 @@ async function workflow({ code, model, shoot }: Stage, chat: Chat) {
   await canvas.getByRole('button', { name: 'Command', exact: true }).click();
   await canvas.locator('.node-problem').waitFor();
   await shoot('canvas-problem');
-  await canvas.getByRole('button', { name: 'Undo' }).click();
+  const undo = canvas.getByRole('button', { name: 'Undo' });
+  await canvas.getByPlaceholder('npm test').fill('npm test');
+  await canvas.getByLabel('An earlier node', { exact: true }).selectOption('code');
+  await canvas.getByLabel('Try again', { exact: true }).selectOption('1');
+  await canvas.getByLabel('Send back to', { exact: true }).selectOption('code');
+  await canvas.getByLabel('Let the run go on').scrollIntoViewIfNeeded();
+  await shoot('canvas-rules');
+  await canvas.getByLabel('Has the outcome', { exact: true }).selectOption('');
+  await shoot('canvas-rule-problem');
+  await canvas.locator('.node[data-id="code"]').click();
+  for (let count = 0; count < 2; count++)
+    await canvas.getByRole('button', { name: 'Add a fallback' }).click();
+  await canvas.getByLabel('Fallback 1: runner').selectOption('claude');
+  await shoot('canvas-fallbacks');
+  while (await undo.isEnabled()) await undo.dispatchEvent('click');
   await canvas.locator('.node[data-id="tests"]').click();
   await canvas.getByRole('button', { name: 'Run…' }).click();
   const hold = gate();
@@ -275,6 +290,28 @@ async function workflow({ code, model, shoot }: Stage, chat: Chat) {
   await shoot('patch');
   await chat.button('Apply patch').click();
   await chat.finished();
+}
+
+async function subagents({ code, model, scratch, shoot }: Stage, chat: Chat) {
+  const results = 'for n in $(seq 14); do echo "ok $n - totals are rounded"; done';
+  scratch.write('test.sh', `${results}\nuntil [ -e ../go ]; do sleep 0.1; done\n`);
+  model.reply(
+    'Round once, in `total`.',
+    call('run_terminal', { command: 'sh test.sh' }),
+    'The tests pass.',
+    'It does what was asked.',
+  );
+  await code.command('llma: New Chat');
+  await chat.send('Check the rounding', 'Subagents');
+  await chat.button('Allow once').click();
+  await chat.shows('ok 14');
+  await shoot('live-output');
+  await chat.button('Orchestrator').click();
+  await shoot('subagents');
+  await chat.button('Chat').click();
+  scratch.write('../go', '');
+  await chat.finished();
+  await shoot('subagents-done');
 }
 
 async function lists({ code, page, shoot }: Stage, chat: Chat) {

@@ -1,6 +1,7 @@
 import { type Chat, SLOW, startVsCode, type Window } from './code-server.ts';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Locator } from 'playwright-core';
 import * as assert from 'uvu/assert';
 import { cliRunnerName } from '../../../server/core/workflow.ts';
@@ -111,11 +112,69 @@ async function editGraph({ code, page, scratch }: Window, canvas: Locator) {
   await saved('the move', (nodes) => nodes.plan.position?.x > nodes['approve-plan'].position?.x);
   await canvas.getByRole('button', { name: 'Command', exact: true }).click();
   await saved('the command', ({ command }) => command);
+  await editRules(page, canvas, node, saved);
   await node('command').press('Delete');
   await saved('its removal', ({ command, review }) => !command && !review.needs.includes('command'));
 
   scratch.write(FILE, scratch.read(FILE).replace('"id": "agent"', '"title": "Docs", "id": "agent"'));
   await node('agent').getByText('Docs', { exact: true }).waitFor();
+}
+
+/** By keyboard alone. Typing in a closed list chooses from it. */
+async function editRules(
+  { keyboard }: Window['page'],
+  canvas: Locator,
+  node: (id: string) => Locator,
+  saved: (what: string, holds: (nodes: Record<string, any>) => unknown) => Promise<unknown>,
+) {
+  const panel = canvas.getByLabel('Details');
+  const hasFocus = (target: Locator) => target.evaluate((element) => element === document.activeElement);
+  const fill = async (name: string, keys: string) => {
+    const byRole = (role: 'button' | 'combobox' | 'textbox') => panel.getByRole(role, { name });
+    const field = byRole('button').or(byRole('combobox')).or(byRole('textbox'));
+    await field.waitFor();
+    for (let tabs = 0; !(await hasFocus(field)); tabs++) {
+      assert.ok(tabs < 20, `Tab does not reach "${name}".`);
+      await keyboard.press('Tab');
+    }
+    await keyboard.type(keys);
+  };
+  const open = async (id: string) => {
+    await node(id).press('Enter');
+    await until('the panel', () => hasFocus(canvas.getByLabel('Title')));
+  };
+  const holds = (id: string, fields: object) =>
+    saved(JSON.stringify(fields), (nodes) => isDeepStrictEqual(nodes[id], { ...nodes[id], ...fields }));
+
+  await open('command');
+  await fill('Command', 'npm test');
+  await fill('An earlier node', 'code');
+  await fill('Has the outcome', 'Any');
+  await node('command').getByText('Has a condition on "code" with no outcome').waitFor();
+  await fill('And its output contains', 'ready');
+  await fill('A changed file matches', 'src/**\n\n*.{js,ts}');
+  await fill('Try again', 'Twice');
+  await fill('Send back to', 'code');
+  await fill('Send back at most', '3');
+  await holds('command', {
+    when: { node: 'code', says: 'ready', changed: ['src/**', '*.{js,ts}'] },
+    retries: 2,
+    onFailure: { backTo: 'code', times: 3 },
+  });
+  await node('command').locator('.node-problem').waitFor({ state: 'hidden' });
+  await node('command').getByRole('img', { name: 'Sends back to code' }).waitFor();
+  await keyboard.press('Escape');
+  assert.ok(await hasFocus(node('command')));
+
+  await open('agent');
+  await fill('Add a fallback', '\n');
+  await fill('Fallback 1: runner', 'Codex');
+  await fill('Add a fallback', '\n');
+  await fill('Fallback 2: model', 'spare');
+  await holds('agent', { fallback: [{ runner: 'codex' }, { model: 'spare' }] });
+  await canvas.getByRole('button', { name: 'Remove fallback 1' }).press('Enter');
+  await holds('agent', { fallback: [{ model: 'spare' }] });
+  assert.ok(await hasFocus(canvas.getByRole('button', { name: 'Add a fallback' })));
 }
 
 async function runGraph({ code, model, scratch }: Window, canvas: Locator) {
@@ -151,9 +210,28 @@ async function runGraph({ code, model, scratch }: Window, canvas: Locator) {
   return chat;
 }
 
-async function subagents({ model }: Window, chat: Chat) {
+async function subagents({ model, scratch }: Window, chat: Chat) {
+  const command = 'echo begun; until [ -e go ]; do sleep 0.05; done; echo ended';
+  model.reply('Use a script.', call('run_terminal', { command }), 'Ran it.', 'Looks right.');
+  await chat.send('Work in turn', 'Subagents');
+  await chat.button('Allow once').click();
+  assert.is((await chat.lastTurn.getByLabel('Output so far').innerText()).trim(), 'begun');
+  await chat.button('Orchestrator').click();
+  const run = chat.body.locator('.orchestrator .run').first();
+  const worker = (role: string) => run.locator('.worker', { hasText: role }).first();
+  await run.getByText('@orchestrate:sequential · 1 of 3 done').waitFor();
+  await worker('reviewer').getByText('Waiting').waitFor();
+  await worker('coder').locator('> button', { hasText: 'Run echo begun' }).click();
+  await worker('coder').getByLabel('Output so far').waitFor();
+  scratch.write('go', '');
+  await run.getByText('3 of 3 done').waitFor();
+  await worker('coder').getByText('Ran it.').waitFor();
+  assert.match(model.requests.at(-1)!.body.messages.at(-1).content, 'From the coder\n\nRan it.');
+  await chat.button('Chat').click();
+  await chat.finished();
+  await chat.shows('Looks right.');
+
   model.fallback = 'My part is done.';
-  await chat.body.getByRole('radio', { name: 'Subagents' }).check();
   await chat.body.getByLabel('Strategy').selectOption('parallel');
   await chat.send('Work together');
   await chat.finished();

@@ -3,6 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import type { WorkflowNode } from '../../shared/protocol.ts';
 import { Icon, IconButton } from '../components/controls.tsx';
 import { type Status, StatusIcon } from '../components/status.tsx';
+import { counted, times } from '../format.ts';
 import {
   connected,
   KINDS,
@@ -30,6 +31,8 @@ interface BoardProps {
   editing: Editing;
   selected: string | undefined;
   onSelect: (id: string | undefined) => void;
+  /** The node was chosen by keyboard, which should go on to its panel. */
+  onOpen: (id: string) => void;
   /** By node, while this workflow is the chat's latest run. */
   live: ReadonlyMap<string, LiveStatus>;
 }
@@ -141,7 +144,7 @@ function useGestures({
 }
 
 function NodeBox(props: NodeProps): JSX.Element {
-  const { node, at, editing, selected, onSelect, live } = props;
+  const { node, at, editing, selected, onSelect, onOpen, live } = props;
   const { held, move, connect, onKeyDown } = useGestures(props);
   const { id, kind } = node;
   const problem = editing.problems.find((found) => found.node === id)?.message;
@@ -164,7 +167,7 @@ function NodeBox(props: NodeProps): JSX.Element {
         width: `${NODE_SIZE.width}px`,
         height: `${NODE_SIZE.height}px`,
       }}
-      onClick={() => onSelect(id)}
+      onClick={({ detail }) => (detail === 0 ? onOpen(id) : onSelect(id))}
       onPointerDown={move}
       onKeyDown={onKeyDown}
     >
@@ -174,13 +177,32 @@ function NodeBox(props: NodeProps): JSX.Element {
         <span class="muted small ellipsis">{running?.progress ?? subtitle}</span>
       </span>
       {running && <StatusIcon status={running.status} />}
+      <RuleMarks node={node} />
       {problem && (
-        <span class="node-problem">
+        <span class="node-problem ellipsis">
           {problem.replace(`Node "${id}" `, '').replace(/^./, (first) => first.toUpperCase())}
         </span>
       )}
       <span class="port" title="Drag to the node that should run after this one" onPointerDown={connect} />
     </button>
+  );
+}
+
+function RuleMarks({ node: { when, retries, fallback, onFailure } }: { node: WorkflowNode }): JSX.Element {
+  const mark = (icon: string, meaning: string, count?: number): JSX.Element => (
+    <span class="mark" role="img" title={meaning} aria-label={meaning}>
+      <Icon name={icon} />
+      {count}
+    </span>
+  );
+  return (
+    <span class="marks">
+      {when && mark('filter', 'Has a condition')}
+      {!!retries && mark('refresh', `Tries again ${times(retries).toLowerCase()}`, retries)}
+      {!!fallback?.length &&
+        mark('arrow-swap', `Has ${counted(fallback.length, 'fallback')}`, fallback.length)}
+      {onFailure && mark('reply', `Sends back to ${onFailure.backTo}`, onFailure.times ?? 1)}
+    </span>
   );
 }
 

@@ -1,5 +1,5 @@
-import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import type { ComponentChildren, JSX, RefObject } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { WindowState } from '../../shared/messages.ts';
 import type { NodeKind, Result, Workflow } from '../../shared/protocol.ts';
 import { act, perform, report, request, usePush } from '../bridge.ts';
@@ -166,6 +166,11 @@ function Editor({ entry, folder, live, onSaved, children }: EditorProps): JSX.El
   const { workflow, problems, undo, redo } = editing;
   const [selected, select] = useState<string>();
   const node = workflow.nodes.find(({ id }) => id === selected);
+  const { panel, focusPanel, onPanelKeyDown } = usePanelFocus();
+  const open = (id: string): void => {
+    select(id);
+    focusPanel();
+  };
   const add = (kind: NodeKind): void => {
     const grown = added(workflow, kind);
     editing.change(grown.workflow);
@@ -208,11 +213,11 @@ function Editor({ entry, folder, live, onSaved, children }: EditorProps): JSX.El
             </Button>
           ))}
         </div>
-        <Board editing={editing} selected={selected} onSelect={select} live={live} />
-        <aside class="inspector" aria-label="Details">
+        <Board editing={editing} selected={selected} onSelect={select} onOpen={open} live={live} />
+        <aside key={node?.id} class="inspector" aria-label="Details" ref={panel} onKeyDown={onPanelKeyDown}>
           {editing.error && <Notice level="error">Not saved: {editing.error}</Notice>}
           {node ? (
-            <NodeInspector key={node.id} node={node} editing={editing} />
+            <NodeInspector node={node} editing={editing} />
           ) : (
             <WorkflowInspector editing={editing} folder={folder} />
           )}
@@ -220,6 +225,23 @@ function Editor({ entry, folder, live, onSaved, children }: EditorProps): JSX.El
       </div>
     </div>
   );
+}
+
+/** Takes the keyboard from a node to its panel, and back with Escape. */
+function usePanelFocus(): {
+  panel: RefObject<HTMLElement | null>;
+  focusPanel: () => void;
+  onPanelKeyDown: (event: KeyboardEvent) => void;
+} {
+  const panel = useRef<HTMLElement>(null);
+  const [requests, setRequests] = useState(0);
+  useLayoutEffect(() => {
+    if (requests > 0) panel.current?.querySelector('input')?.focus();
+  }, [requests]);
+  const onPanelKeyDown = ({ key }: KeyboardEvent): void => {
+    if (key === 'Escape') document.querySelector<HTMLElement>('.node[aria-pressed="true"]')?.focus();
+  };
+  return { panel, focusPanel: () => setRequests(requests + 1), onPanelKeyDown };
 }
 
 function SaveState({

@@ -8,6 +8,8 @@ export interface Point {
   y: number;
 }
 
+export type Condition = NonNullable<WorkflowNode['when']>;
+
 export const KINDS: Record<NodeKind, { label: string; icon: string }> = {
   planner: { label: 'Planner', icon: 'map' },
   'plan-gate': { label: 'Plan approval', icon: 'shield' },
@@ -40,6 +42,17 @@ export function withNode(workflow: Workflow, id: string, patch: Partial<Workflow
     ...workflow,
     nodes: workflow.nodes.map((node) => (node.id === id ? { ...node, ...patch } : node)),
   };
+}
+
+/** Empty parts are left out, and with its node go the questions about it. A newly chosen node is asked to have passed. */
+export function withCondition(before: Condition, part: Condition): Condition | undefined {
+  const { node, is, says, changed } = { ...before, ...part };
+  const isNew = before.node === undefined && !says;
+  const when = {
+    ...(node && { node, is: is ?? (isNew ? ('passed' as const) : undefined), says: says || undefined }),
+    ...(changed?.length && { changed }),
+  };
+  return Object.keys(when).length > 0 ? when : undefined;
 }
 
 /** Fixes every node's place, so that the others stay put from now on. */
@@ -91,7 +104,7 @@ export function added(workflow: Workflow, kind: NodeKind): { workflow: Workflow;
   return { id, workflow: { ...workflow, nodes: [...rewired, { id, kind, needs, position }] } };
 }
 
-/** A node that needed only this one takes over its needs. Conditions and loops that name it go with it. */
+/** A node that needed only this one takes over its needs. What conditions and loops say of it goes with it. */
 export function removed(workflow: Workflow, id: string): Workflow {
   const inherited = workflow.nodes.find((node) => node.id === id)?.needs ?? [];
   const nodes = workflow.nodes
@@ -99,7 +112,7 @@ export function removed(workflow: Workflow, id: string): Workflow {
     .map(({ needs, ...node }) => ({
       ...node,
       needs: (needs?.join() === id ? inherited : needs)?.filter((need) => need !== id && need !== node.id),
-      when: node.when?.node === id ? undefined : node.when,
+      when: node.when?.node === id ? withCondition(node.when, { node: undefined }) : node.when,
       onFailure: node.onFailure?.backTo === id ? undefined : node.onFailure,
     }));
   return { ...workflow, nodes };

@@ -1,22 +1,15 @@
-import type { ComponentChildren, JSX } from 'preact';
+import type { JSX } from 'preact';
 import type { RunnerName, WorkflowNode } from '../../shared/protocol.ts';
 import { act, request } from '../bridge.ts';
 import { Button, Icon, IconButton, Notice, Select } from '../components/controls.tsx';
 import { StatusIcon } from '../components/status.tsx';
 import { useLoaded } from '../hooks.ts';
 import { useState } from 'preact/hooks';
+import { Field, RUNNERS, Section } from './fields.tsx';
 import { connected, KINDS, removed, withNode } from './graph-edits.ts';
+import { ConditionRule, FailureRules, type RuleProps } from './node-rules.tsx';
 import type { Editing } from './use-autosave.ts';
 
-const RUNNERS: Record<RunnerName | '', string> = {
-  '': 'As in the settings',
-  builtin: 'llma',
-  gemini: 'Gemini CLI',
-  claude: 'Claude Code',
-  codex: 'Codex',
-  antigravity: 'Antigravity',
-  opencode: 'OpenCode',
-};
 const RUNNER_STATES = {
   'signed-in': ['done', 'Signed in'],
   'signed-out': ['error', 'Signed out'],
@@ -24,41 +17,37 @@ const RUNNER_STATES = {
   unconfirmed: ['waiting', 'Sign-in unconfirmed'],
 } as const;
 
-function Field({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {
-  return (
-    <label class="field">
-      <span class="muted small">{label}</span>
-      {children}
-    </label>
-  );
-}
-
 export function NodeInspector({ node, editing }: { node: WorkflowNode; editing: Editing }): JSX.Element {
   const { workflow, change, problems } = editing;
   const { id, kind } = node;
-  const set = (patch: Partial<WorkflowNode>): void =>
-    change(withNode(workflow, id, patch), `${id} ${Object.keys(patch).join()}`);
+  const set: RuleProps['set'] = (patch, field) =>
+    change(withNode(workflow, id, patch), field && `${id} ${field}`);
+  const rules = { node, workflow, set };
   const text = (
     key: 'title' | 'instructions' | 'model' | 'command',
   ): { value: string; onInput: (event: Event) => void } => ({
     value: node[key] ?? '',
-    onInput: ({ currentTarget }) => set({ [key]: (currentTarget as HTMLInputElement).value || undefined }),
+    onInput: ({ currentTarget }) =>
+      set({ [key]: (currentTarget as HTMLInputElement).value || undefined }, key),
   });
   return (
     <>
-      <header class="row">
-        <Icon name={KINDS[kind].icon} />
-        <h2 class="grow">{KINDS[kind].label}</h2>
-        <IconButton icon="trash" label="Remove the node" onClick={() => change(removed(workflow, id))} />
+      <header class="stack">
+        <div class="row">
+          <Icon name={KINDS[kind].icon} />
+          <h2 class="ellipsis">{node.title || id}</h2>
+          <span class="grow muted small ellipsis">{KINDS[kind].label}</span>
+          <IconButton icon="trash" label="Remove the node" onClick={() => change(removed(workflow, id))} />
+        </div>
+        {problems.map(
+          ({ node: at, message }) =>
+            at === id && (
+              <Notice key={message} level="error">
+                {message}
+              </Notice>
+            ),
+        )}
       </header>
-      {problems.map(
-        ({ node: at, message }) =>
-          at === id && (
-            <Notice key={message} level="error">
-              {message}
-            </Notice>
-          ),
-      )}
       <Field label="Title">
         <input placeholder={id} {...text('title')} />
       </Field>
@@ -76,7 +65,7 @@ export function NodeInspector({ node, editing }: { node: WorkflowNode; editing: 
             <Select
               label="Runner"
               value={node.runner ?? ''}
-              options={Object.entries(RUNNERS)}
+              options={[['', 'As in the settings'], ...Object.entries(RUNNERS)]}
               onChange={(runner) => set({ runner: (runner as RunnerName) || undefined })}
             />
           </Field>
@@ -85,33 +74,10 @@ export function NodeInspector({ node, editing }: { node: WorkflowNode; editing: 
           </Field>
         </>
       )}
-      {(kind === 'command' || kind === 'reviewer') && <OnFailure node={node} editing={editing} />}
       <RunsAfter node={node} editing={editing} />
+      {(kind === 'agent' || kind === 'command') && <ConditionRule {...rules} />}
+      {!kind.endsWith('-gate') && <FailureRules {...rules} />}
     </>
-  );
-}
-
-function OnFailure({
-  node,
-  editing: { workflow, change },
-}: {
-  node: WorkflowNode;
-  editing: Editing;
-}): JSX.Element {
-  const agents = workflow.nodes.flatMap((other) =>
-    other.kind === 'agent' ? [[other.id, `Go back to ${other.title ?? other.id}`] as const] : [],
-  );
-  const goBackTo = (backTo: string): void =>
-    change(withNode(workflow, node.id, { onFailure: backTo ? { ...node.onFailure, backTo } : undefined }));
-  return (
-    <Field label="On failure">
-      <Select
-        label="On failure"
-        value={node.onFailure?.backTo ?? ''}
-        options={[['', 'Do not go back'], ...agents]}
-        onChange={goBackTo}
-      />
-    </Field>
   );
 }
 
@@ -128,19 +94,22 @@ function RunsAfter({
     (id) => id !== node.id || node.needs?.includes(id),
   );
   return (
-    <fieldset class="field">
-      <legend class="muted small">Runs after</legend>
-      {candidates.map((id) => (
-        <label key={id} class="row">
-          <input
-            type="checkbox"
-            checked={node.needs?.includes(id) ?? false}
-            onChange={({ currentTarget }) => change(connected(workflow, id, node.id, currentTarget.checked))}
-          />
-          <span class="ellipsis">{titles.get(id) ?? `${id} (missing)`}</span>
-        </label>
-      ))}
-    </fieldset>
+    <Section title="Runs after">
+      <div class="field">
+        {candidates.map((id) => (
+          <label key={id} class="row">
+            <input
+              type="checkbox"
+              checked={node.needs?.includes(id) ?? false}
+              onChange={({ currentTarget }) =>
+                change(connected(workflow, id, node.id, currentTarget.checked))
+              }
+            />
+            <span class="ellipsis">{titles.get(id) ?? `${id} (missing)`}</span>
+          </label>
+        ))}
+      </div>
+    </Section>
   );
 }
 

@@ -104,7 +104,8 @@ function UserMessage({ user, retry }: { user: EventOf<'user'>; retry: Retry }): 
         </div>
       </div>
     );
-  const tag = user.workflow ?? (user.mode === 'ask' ? undefined : user.mode);
+  const tag =
+    user.workflow ?? (user.orchestrate && 'subagents') ?? (user.mode === 'ask' ? undefined : user.mode);
   return (
     <div class="user">
       <div class="user-text">{user.text}</div>
