@@ -1,6 +1,8 @@
 import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { LIMITS } from '../core/limits.ts';
+import { headOf, tailOf } from '../core/text.ts';
 import { withOwnPrograms } from '../process/own-programs.ts';
 import { type RunOptions, type RunResult, runProgram } from '../process/run.ts';
 import type { Sandbox } from '../process/sandbox/index.ts';
@@ -25,6 +27,8 @@ const NON_INTERACTIVE = {
 /** After any other failure, a word on the sandbox only sends the model the wrong way. */
 const SOUNDS_CONFINED =
   /denied|permi|read-only|network|resol|connect|no such|not found|ENO|EAI_|EROFS|EACCES/i;
+
+const LONGEST_KEY = 900;
 
 export interface Confinement {
   sandbox: Sandbox;
@@ -64,8 +68,22 @@ export async function execute(
     confinement && !ok && SOUNDS_CONFINED.test(result.output)
       ? ' It ran in a sandbox, with no network and no access to secret files, able to write only in the workspace.'
       : '';
-  const output = stripVTControlCharacters(result.output).trimEnd();
+  const output = stripVTControlCharacters(withCutWidened(result.output)).trimEnd();
   return { ok, text: `${output || '(No output.)'}\n${end}${note}` };
+}
+
+/** Half of a key is not recognised as one, so what is left of the two lines that were cut goes too. */
+function withCutWidened(output: string): string {
+  const mark = /\n\[… (\d+) characters cut …\]\n/g;
+  mark.lastIndex = LIMITS.toolOutputChars.value / 2 - 1;
+  const found = output.length > LIMITS.toolOutputChars.value ? mark.exec(output) : null;
+  if (!found) return output;
+  const [head, tail] = [output.slice(0, found.index), output.slice(mark.lastIndex)];
+  const before = headOf(head, Math.max(head.lastIndexOf('\n'), head.length - LONGEST_KEY));
+  const rest = tail.slice(0, LONGEST_KEY).indexOf('\n') + 1 || LONGEST_KEY;
+  const after = tailOf(tail, tail.length - rest);
+  const cut = Number(found[1]) + head.length - before.length + tail.length - after.length;
+  return `${before}\n[… ${cut} characters cut …]\n${after}`;
 }
 
 async function confined(

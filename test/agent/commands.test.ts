@@ -53,6 +53,20 @@ test(
   { timeoutMs: 180_000 },
 );
 
+test('the cut in a long output leaves no part of a key', async () => {
+  const key = 'sk-live-QWERTYUIOPASDFGHJKL';
+  const lines = `${key}\n`.repeat(2000);
+  const { texts } = await agentTurn([run('cat keys.txt')], {
+    provider: { apiKey: key },
+    files: { 'keys.txt': lines },
+  });
+  const [, head, cut, tail] =
+    /^((?:\[key\]\n)+)\[… (\d+) characters cut …\]\n((?:\[key\]\n)+)Exit code 0\.$/.exec(texts[0]) ?? [];
+  assert.ok(cut, texts[0].replaceAll('[key]\n', ''));
+  // The line ending before the mark is the mark's own.
+  assert.is((head + tail).replaceAll('[key]', key).length - 1 + Number(cut), lines.length);
+});
+
 const EDIT_THEN_RUN = [
   call('replace_in_file', { path: 'a.txt', old_str: 'old', new_str: 'new' }),
   run('cat a.txt other.txt'),
