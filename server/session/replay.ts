@@ -19,12 +19,11 @@ export function messagesFrom(events: readonly SessionEvent[]): Message[] {
   const keepFrom = summary?.keepFrom ?? 0;
   const kept = steps.filter(({ seq }) => seq >= keepFrom).flatMap((step) => step.messages);
   if (!summary) return joinUserMessages(kept);
-  // When the cut falls inside a turn, the model must still see the task that it is working on.
-  const task = kept[0]?.role === 'user' ? undefined : taskBefore(events, summary);
+  const tasks = tasksBefore(events, summary, kept[0]?.role !== 'user');
   const opening: Message[] = summary.text
     ? [{ role: 'user', content: `Summary of the conversation so far:\n${summary.text}` }]
     : [];
-  return joinUserMessages([...opening, ...(task ? [task] : []), ...kept]);
+  return joinUserMessages([...opening, ...tasks, ...kept]);
 }
 
 /** The whole history. The messages from before `summary` are cut to the length that it sets. */
@@ -67,15 +66,25 @@ export function stepsOf(events: readonly SessionEvent[], summary?: EventOf<'summ
   return steps;
 }
 
-function taskBefore(
+/** When the cut falls inside a turn, the model must still see its task. A worker's task is all that it was told. */
+function tasksBefore(
   events: readonly SessionEvent[],
   { keepFrom, clipChars }: EventOf<'summary'>,
-): Message | undefined {
+  isInsideTurn: boolean,
+): Message[] {
   const earlier = events.filter(
     (event): event is EventOf<'user'> => event.type === 'user' && event.seq < keepFrom,
   );
-  const task = earlier.findLast(({ origin }) => !origin) ?? earlier.at(-1);
-  return task && userMessage({ ...task, context: undefined, images: undefined }, clipChars ?? Infinity);
+  const last = isInsideTurn ? (earlier.findLast(({ origin }) => !origin) ?? earlier.at(-1)) : undefined;
+  const isWorker = earlier[0]?.workerId !== undefined;
+  const tasks = isWorker
+    ? [...new Map(earlier.map((event) => [event.text, event])).values()]
+    : last
+      ? [last]
+      : [];
+  return tasks.map((task) =>
+    userMessage({ ...task, context: undefined, images: undefined }, clipChars ?? Infinity),
+  );
 }
 
 function userMessage({ text, prompt = text, context, images }: EventOf<'user'>, limit: number): Message {

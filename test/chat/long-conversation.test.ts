@@ -118,6 +118,18 @@ test('a summary in the middle of a turn keeps the task', async () => {
   assert.match(model.requests.at(-1)!.body.messages[1].content, /THE SUMMARY\n\nRead them all$/);
 });
 
+test('a worker that was resumed keeps its task and the remarks through a summary', () => {
+  const told = (text: string) => ({ type: 'user', mode: 'agent', origin: 'llma', text });
+  const said = { type: 'reply', toolCalls: [] };
+  const bodies = [told('TASK'), said, told('REMARK'), said, told('Go on'), said, told('Go on'), said];
+  for (const keepFrom of [7, 8]) {
+    const events = [...bodies, { type: 'summary', text: '', keepFrom, coversBefore: 0 }].map(
+      (body, index): any => ({ ...body, seq: index + 1, workerId: 'code' }),
+    );
+    assert.match(messagesFrom(events)[0].content, /^TASK\n\nREMARK\n\nGo on/);
+  }
+});
+
 test('whatever the log holds and wherever it is cut, roles alternate, pairs stay whole and text is well-formed', async () => {
   const text = fc.nat(900).map((length) => `a${'🙂'.repeat(length)}`);
   const id = fc.constantFrom('a', 'b');
