@@ -122,6 +122,14 @@ test('when the planner fails, the user may go on with the usual approvals', asyn
   assert.match((await editor.send('Greet', { mode: 'plan' })).error, /The planner failed: .*No/);
 });
 
+test('a remark on that offer goes to the planner, or to the agent that goes on', async () => {
+  const { editor, model } = await startEditor({ replies: ['Hmm', 'Hmm', 'Hmm', 'Hmm', 'Done'] });
+  editor.decide({ decision: 'deny', feedback: 'Look in src' }, { decision: 'once', feedback: 'Be brief' });
+  assert.is((await editor.send('Greet', { mode: 'plan' })).text, 'Done');
+  assert.match(lastPrompt(model.requests[2]), 'Look in src');
+  assert.match(lastPrompt(model.requests[4]), /Be brief[\s\S]*without a plan/);
+});
+
 test('a plan keeps its own code blocks', () => {
   const body = '# Plan\n```js\nrun();\n```\n- AC-1: runs';
   assert.is(planIn(`Here:\n\`\`\`plan\n${body}\n\`\`\`\nOK?`), body);

@@ -120,6 +120,7 @@ async function askAboutPlan(
   return undefined;
 }
 
+/** A refusal with a remark has the planner try again. */
 async function offerToGoOn({ approver, journal }: Crew, failure: string, signal: AbortSignal): Promise<void> {
   journal.record({ type: 'notice', level: 'warning', text: failure });
   const request = {
@@ -128,7 +129,10 @@ async function offerToGoOn({ approver, journal }: Crew, failure: string, signal:
     detail: failure,
     reserved: true,
   } as const;
-  if ((await approver.approve(journal, request, signal)).decision === 'deny') throw new UserError(failure);
+  const { decision, feedback } = await approver.approve(journal, request, signal);
+  if (feedback) tell(journal, `The user says: ${feedback}`);
+  if (decision === 'deny' && feedback) return;
+  if (decision === 'deny') throw new UserError(failure);
   tell(journal, 'Do the task directly, without a plan.');
   journal.record({ type: 'stage', stage: 'finished' });
 }
