@@ -1,13 +1,11 @@
 // Lists and loads sessions through a real language server, and fails when a target is missed.
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
-import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from 'vscode-jsonrpc/node';
 import type { EventBody, SessionEvent } from '../server/core/events/index.ts';
 import { SessionStore } from '../server/session/store.ts';
+import { Driver, LLMA, median } from './completion/driver.ts';
 
 interface Measure {
   name: string;
@@ -17,7 +15,6 @@ interface Measure {
   prepare(store: SessionStore, root: string, size: number): { method: string; params: object };
 }
 
-const LAUNCHER = fileURLToPath(new URL('../bin/llma.js', import.meta.url));
 const RUNS = 5;
 /** How much the cost of one item may rise from the smallest size to the largest. */
 const LINEAR_TOLERANCE = 1.5;
@@ -78,9 +75,8 @@ async function timed(measure: Measure, size: number): Promise<{ first: number; a
     const request = measure.prepare(new SessionStore(join(home, 'data', 'llma')), home, size);
     const runs: number[][] = [];
     for (let run = 0; run < RUNS; run++) runs.push(await twiceInFreshServer(home, request, size));
-    const median = (index: number): number =>
-      runs.map((times) => times[index] ?? 0).sort((a, b) => a - b)[RUNS >> 1] ?? 0;
-    return { first: median(0), again: median(1) };
+    const medianAt = (index: number): number => median(runs.map((times) => times[index] ?? 0));
+    return { first: medianAt(0), again: medianAt(1) };
   } finally {
     rmSync(home, { recursive: true });
   }
@@ -92,33 +88,20 @@ async function twiceInFreshServer(
   { method, params }: ReturnType<Measure['prepare']>,
   size: number,
 ): Promise<number[]> {
-  const env = { HOME: home, XDG_DATA_HOME: join(home, 'data'), XDG_CONFIG_HOME: join(home, 'config') };
-  const server = spawn(process.execPath, [LAUNCHER, '--stdio'], { env, stdio: ['pipe', 'pipe', 'inherit'] });
-  const connection = createMessageConnection(
-    new StreamMessageReader(server.stdout),
-    new StreamMessageWriter(server.stdin),
-  );
-  connection.listen();
+  const server = await new Driver(LLMA, home, home).initialize();
   try {
-    await connection.sendRequest('initialize', {
-      processId: process.pid,
-      rootUri: pathToFileURL(home).href,
-      capabilities: {},
-    });
-    await connection.sendNotification('initialized', {});
     const times: number[] = [];
     while (times.length < 2) {
       const started = performance.now();
-      const result = await connection.sendRequest<Record<string, unknown[]>>(method, params);
+      const result = await server.request<Record<string, unknown[]>>(method, params);
       times.push(performance.now() - started);
       if (Object.values(result)[0]?.length !== size)
         throw new Error(`${method} did not return ${size} items.`);
     }
     return times;
   } finally {
-    connection.dispose();
-    server.kill();
-    await once(server, 'close');
+    server.stop();
+    await once(server.child, 'close');
   }
 }
 

@@ -71,7 +71,7 @@ export class Driver {
     });
     this.child.stderr.resume();
     this.child.stdin.on('error', () => undefined);
-    process.on('exit', () => this.stop());
+    process.setMaxListeners(0).on('exit', () => this.stop());
     this.#connection = createMessageConnection(
       new StreamMessageReader(this.child.stdout),
       new StreamMessageWriter(this.child.stdin),
