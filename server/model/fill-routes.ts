@@ -48,7 +48,12 @@ export class FillRoutes {
 
   async fill(model: Model, request: FillRequest, listener: RoutedListener): Promise<FillEnd> {
     const { api } = model.settings.autocomplete;
-    return api === 'auto' ? this.#search(model, request, listener) : ask(model, api, request, listener);
+    if (api === 'auto') return this.#search(model, request, listener);
+    return ask(model, api, request, listener).catch((error: unknown) => {
+      if (!(error instanceof ModelError) || error.fault !== 'not-found') throw error;
+      const hint = `autocomplete.api is "${api}", which this server may lack; try "auto".`;
+      throw new ModelError(error.fault, `${error.message} ${hint}`, error.response);
+    });
   }
 
   async #search(model: Model, request: FillRequest, listener: RoutedListener): Promise<FillEnd> {

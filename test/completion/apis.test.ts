@@ -49,6 +49,15 @@ test("a template follows the model's name, with its stop tokens", async () => {
   assert.match((await requestWith({ api: 'template', template: 'codellama' })).body.prompt, '<PRE>');
 });
 
+test('a chosen API that the server lacks is named as the likely cause', async () => {
+  const { scratch } = await startEditor({
+    files: { 'a.py': 'x = ' },
+    settings: { autocomplete: { api: 'infill' } },
+    replies: [refusal(404, 'page not found')],
+  });
+  assert.match((await scratch.llma(['complete', 'a.py:1:5'])).stderr, 'autocomplete.api is "infill"');
+});
+
 test('a known provider is asked its own way at once', async () => {
   const pathAt = async (kind: string, name: string) => (await requestWith({}, { kind, models: [name] })).path;
   assert.is(await pathAt('deepseek', 'deepseek-flash'), '/beta/completions');
