@@ -1,6 +1,6 @@
-import { indentOf } from '../core/text.ts';
 import { balanceOf, imbalanceOf } from './brackets.ts';
-import { depthOf, opensBlock, type Site } from './site.ts';
+import { indentedOnce } from './indent.ts';
+import type { Site } from './site.ts';
 
 const ECHOED_LINES = 60;
 
@@ -54,22 +54,6 @@ function echoedTails(before: string, fromChat: boolean): string[] {
     /\b[a-z_]\w+[(.]?$/i.exec(tail)?.[0],
   ];
   return tails.filter((candidate) => typeof candidate === 'string');
-}
-
-function indentedOnce(text: string, { before, above, below }: Site, fromChat: boolean): string {
-  const indent = indentOf(text);
-  const isTooShallow = opensBlock(above) && depthOf(before) <= depthOf(above);
-  if (isTooShallow && depthOf(indent) <= depthOf(before)) return text;
-  if (indent.startsWith(before)) return text.slice(before.length);
-  if (!fromChat || indent !== '') return text.slice(indent.length);
-  // A chat model often writes the block as if it stood at the left margin.
-  const [first = '', ...others] = text.split('\n');
-  const second = others.find((line) => line.trim()) ?? '';
-  const leavesBlock = !opensBlock(first) && (second === below[0] || /^\s*return\b/.test(first));
-  const closesOuter = balanceOf(`${first}\n${second}`).stray > 0;
-  const atMargin =
-    !leavesBlock && !closesOuter && depthOf(second) < depthOf(before) + Number(opensBlock(first));
-  return atMargin ? text.replace(/\n(?=.)/g, `\n${before}`) : text;
 }
 
 /** Drops what one line of reply repeats of the text after the cursor, such as a bracket that the editor closed. */

@@ -62,6 +62,21 @@ export function indentOf(line: string): string {
   return /^[ \t]*/.exec(line)?.[0] ?? '';
 }
 
+/** One level of indentation: a tab, or the commonest step in spaces. Empty when nothing is indented. */
+export function indentUnit(lines: readonly string[]): string {
+  // The stars of a block comment are aligned, not indented.
+  const indents = lines.filter((line) => /^\s*[^\s*]/.test(line)).map(indentOf);
+  const tabbed = indents.filter((indent) => indent.startsWith('\t')).length;
+  if (tabbed > indents.filter((indent) => indent.startsWith(' ')).length) return '\t';
+  const steps = new Map<number, number>();
+  for (const [index, indent] of indents.entries()) {
+    const step = Math.abs(indent.length - (indents[index - 1] ?? indent).length);
+    if (step > 0) steps.set(step, (steps.get(step) ?? 0) + 1);
+  }
+  const [commonest] = [...steps].sort(([a, countA], [b, countB]) => countB - countA || a - b);
+  return ' '.repeat(commonest?.[0] ?? Math.min(indents[0]?.length ?? 0, 4));
+}
+
 /** The first `length` units, less one if the cut would split a surrogate pair. */
 export function headOf(text: string, length: number): string {
   return text.slice(0, splitsPair(text, length) ? length - 1 : length);

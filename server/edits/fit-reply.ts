@@ -1,7 +1,7 @@
 import { UserError } from '../core/errors.ts';
-import { indentOf, lineEndAt, lineStartAt, type Span } from '../core/text.ts';
+import { indentOf, indentUnit, lineEndAt, lineStartAt, type Span } from '../core/text.ts';
 import { withoutSpacing } from './find-lines.ts';
-import { commonIndent, indentUnit } from './indentation.ts';
+import { commonIndent } from './indentation.ts';
 
 /** The part of a text that a reply replaces, and what stands around it. All in LF. */
 export interface Slot {

@@ -1,4 +1,4 @@
-import { indentOf } from '../core/text.ts';
+import { indentOf, indentUnit } from '../core/text.ts';
 
 /** A line as the model wrote it, and as it stands in the file. */
 export interface LinePair {
@@ -48,21 +48,6 @@ function mapped(
   if (outer) return outer[1] + inRealUnits(indent.slice(outer[0].length));
   const [written = '', real = ''] = levels.at(-1) ?? [];
   return real.slice(0, Math.max(0, real.length - inRealUnits(written.slice(indent.length)).length));
-}
-
-/** One level of indentation: a tab, or the commonest step in spaces. Empty when nothing is indented. */
-export function indentUnit(lines: readonly string[]): string {
-  // The stars of a block comment are aligned, not indented.
-  const indents = lines.filter((line) => /^\s*[^\s*]/.test(line)).map(indentOf);
-  const tabbed = indents.filter((indent) => indent.startsWith('\t')).length;
-  if (tabbed > indents.filter((indent) => indent.startsWith(' ')).length) return '\t';
-  const steps = new Map<number, number>();
-  for (const [index, indent] of indents.entries()) {
-    const step = Math.abs(indent.length - (indents[index - 1] ?? indent).length);
-    if (step > 0) steps.set(step, (steps.get(step) ?? 0) + 1);
-  }
-  const [commonest] = [...steps].sort(([a, countA], [b, countB]) => countB - countA || a - b);
-  return ' '.repeat(commonest?.[0] ?? Math.min(indents[0]?.length ?? 0, 4));
 }
 
 /** The indentation that all lines with content share. */

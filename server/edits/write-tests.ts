@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { FileText } from '../core/change-set.ts';
 import { UserError } from '../core/errors.ts';
-import { fenced, headOf, type Span } from '../core/text.ts';
-import { commonIndent, indentUnit } from './indentation.ts';
+import { fenced, headOf, indentUnit, type Span } from '../core/text.ts';
+import { commonIndent } from './indentation.ts';
 import { changeFromLf, toLf } from './line-endings.ts';
 import { codeOfReply } from './reply-code.ts';
 import { type EditTask, languageOf, requireSelectionSize } from './task.ts';

@@ -108,6 +108,26 @@ test('real fences in Markdown stay', () => {
   check('```py\nx = ‸\n```\n', '```py\n1\n```', '1', markdown);
 });
 
+test('a block that the model wrote too deep is moved back whole', () => {
+  check('def f():\n    ‸', '    a = 1\n        return a', 'a = 1\n    return a');
+  check(
+    'def f():\n    ‸',
+    ' a = 1\n\n     for b in c:\n         d()',
+    'a = 1\n\n    for b in c:\n        d()',
+  );
+  check('def f():\n    ‸', '    if a:\n            b()', 'if a:\n        b()');
+  check('function f() {\n  ‸\n}', '  if (a) {\n      b();\n    }', 'if (a) {\n    b();\n  }');
+  check('def f():\n\t‸', '\ta = 1\n\t\treturn a', 'a = 1\n\treturn a');
+  for (const rest of [
+    'if a:\n        b()',
+    'g(\n        a)',
+    'a\n        .b()',
+    'a = b +\n        c',
+    'if (a)\n        b();',
+  ])
+    check('def f():\n    ‸', `    ${rest}`, rest);
+});
+
 test('a blank line is indented once', () => {
   check('def f():\n    ‸', '    return 1', 'return 1');
   check('def f():\n\t‸', '\treturn 1', 'return 1');
