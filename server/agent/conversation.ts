@@ -176,8 +176,9 @@ function callAnnouncer(journal: Journal): (chars: number) => void {
   let since = 0;
   let known = Infinity;
   return (chars) => {
+    if (chars === known) return;
     // A shorter count is a new call: the request was repeated, or what was held back proved to be text.
-    if (chars < known) since = performance.now();
+    if (chars < known || known === 0) since = performance.now();
     known = chars;
     if (performance.now() - since < waitMs) return;
     waitMs *= 4;

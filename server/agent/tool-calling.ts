@@ -114,7 +114,7 @@ async function chatHidingCalls(
       held += delta.text;
       if (!holdsAll) show(reader.plainLength(held, previous));
       holdsAll ||= held.length > UNDECIDED_CHARS;
-      if (held) options.onCallProgress?.(held.length);
+      options.onCallProgress?.(held.length);
     },
   }).catch((error: unknown) => {
     // What came before a stop or a fault is kept, as for any reply.
