@@ -6,6 +6,7 @@ import { lineEndingOf, type TextEdit } from '../core/text.ts';
 import { type FillApi, kindOf } from '../model/fill.ts';
 import type { FillRequest, Snippet } from '../model/fill-prompts.ts';
 import { FillRoutes } from '../model/fill-routes.ts';
+import { HABITS } from '../model/habits.ts';
 import type { Model } from '../model/model.ts';
 import { Flight } from './flight.ts';
 import { type KeylessContext, withoutKeys } from './keyless.ts';
@@ -94,8 +95,7 @@ export class CompletionEngine {
     this.#warming?.abort();
     this.#warming = new AbortController();
     const { signal } = this.#warming;
-    // Only servers that are known to keep a prompt.
-    if (!['llama.cpp', 'ollama', 'vllm', 'lmstudio'].includes(await kindOf(model, signal))) return;
+    if (!HABITS[await kindOf(model, signal)].selfHosted) return;
     const context = withoutKeys(model, this.#window(model, place), snippets);
     if (!context) return;
     const request = { ...context.shown, name: place.name, maxTokens: 1 };

@@ -48,7 +48,7 @@ export const LIMITS = {
   localLoadSeconds: { value: 300, bounds: 'Seconds for the local model to load' },
   localSilenceSeconds: {
     value: 600,
-    bounds: 'Seconds that the local model may be silent, unless `retry.requestTimeout` is longer',
+    bounds: 'Seconds that a model server on this machine may be silent; see `retry.requestTimeout`',
   },
   toolOutputChars: { value: 30_000, bounds: 'Characters of one tool result; the head and the tail are kept' },
   lineChars: { value: 2000, bounds: 'Characters of one line that `read_file` shows' },

@@ -15,6 +15,8 @@ export interface Habits {
   contextPages: ('models' | 'props' | 'ollama' | 'lmstudio')[];
   /** How to give the model a larger context. */
   contextFix: string;
+  /** People run it on their own machines. It keeps a prompt for the next request, and is silent while it reads one. */
+  selfHosted?: boolean;
   /** It drops old messages instead of reporting an overflow. */
   truncatesSilently?: boolean;
   /** It reports an overflow by ending the stream with nothing in it. */
@@ -152,6 +154,7 @@ export const HABITS: Record<ProviderKind, Habits> = {
   },
   ollama: {
     ...GENERIC,
+    selfHosted: true,
     name: /^ollama/,
     ports: ['11434'],
     owner: 'library',
@@ -167,6 +170,7 @@ export const HABITS: Record<ProviderKind, Habits> = {
   },
   'llama.cpp': {
     ...GENERIC,
+    selfHosted: true,
     name: /^llama[-_. ]?(cpp|server)/,
     ports: ['9931', '8012'],
     owner: 'llamacpp',
@@ -177,6 +181,7 @@ export const HABITS: Record<ProviderKind, Habits> = {
   },
   vllm: {
     ...GENERIC,
+    selfHosted: true,
     name: /^vllm/,
     owner: 'vllm',
     basePath: '/v1',
@@ -186,6 +191,7 @@ export const HABITS: Record<ProviderKind, Habits> = {
   },
   lmstudio: {
     ...GENERIC,
+    selfHosted: true,
     name: /^lm[-_ ]?studio/,
     ports: ['1234'],
     owner: 'organization_owner',

@@ -1,7 +1,8 @@
 import { unlessAborted } from '../core/async.ts';
 import { isRecord } from '../core/json.ts';
+import { LIMITS } from '../core/limits.ts';
 import type { Settings } from '../core/settings/index.ts';
-import type { ProviderKind } from '../core/settings/providers.ts';
+import { DEFAULT_REQUEST_TIMEOUT, type ProviderKind } from '../core/settings/providers.ts';
 import type { Usage } from '../core/usage.ts';
 import { isLoopback } from '../net/http.ts';
 import type { Credentials, KeyMask } from './credentials.ts';
@@ -64,6 +65,13 @@ export class Model {
 
   get retries(): number {
     return this.settings.retry.enabled ? this.settings.retry.maxRetries : 0;
+  }
+
+  /** A laptop can take minutes to read a prompt, and asking again would only start it over. */
+  get silenceSeconds(): number {
+    const { requestTimeout } = this.settings.retry;
+    const isPatient = requestTimeout === DEFAULT_REQUEST_TIMEOUT && this.isLocal && this.habits.selfHosted;
+    return isPatient ? LIMITS.localSilenceSeconds.value : requestTimeout;
   }
 
   /** From the settings and the address; for a server that they do not give away, from `probe()`. */
@@ -195,7 +203,7 @@ export class Model {
       target: { ...this.target, kind: this.kind },
       url,
       headers: await unlessAborted(this.services.credentials.headersFor(this.target), signal),
-      idleMs: this.settings.retry.requestTimeout * 1000,
+      idleMs: this.silenceSeconds * 1000,
       signal,
       redact: (text) => this.redact(text),
     };

@@ -232,3 +232,17 @@ test('a free model goes on when the budget is used up', async () => {
   assert.not(model.isPaid);
   assert.is((await ask()).usage.costUsd, undefined);
 });
+
+test("a model server on this machine gets longer to read a prompt, unless the user's own limit says otherwise", async () => {
+  const secondsAt = async (provider: object, settings = {}) =>
+    (await startProvider(provider, [], settings)).model.silenceSeconds;
+  assert.equal(
+    [
+      await secondsAt({ kind: 'ollama' }),
+      await secondsAt({ kind: 'ollama' }, { retry: { requestTimeout: 5 } }),
+      await secondsAt({ kind: 'vllm', baseUrl: 'https://gpu.example/v1' }),
+      await secondsAt({ kind: 'openai' }),
+    ],
+    [600, 5, 60, 60],
+  );
+});

@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { setting } from './setting.ts';
 
+export const DEFAULT_REQUEST_TIMEOUT = 60;
+
 const usdPerMillion = z.number().nonnegative();
 
 const modelEntry = z.strictObject({
@@ -85,8 +87,8 @@ export const modelSettings = {
       ),
       maxRetries: setting(z.int().min(0).max(20).default(3), 'Retries for one request.', 'lower'),
       requestTimeout: setting(
-        z.number().positive().max(86_400).default(60),
-        'Seconds of silence after which a request fails.',
+        z.number().positive().max(86_400).default(DEFAULT_REQUEST_TIMEOUT),
+        'Seconds of silence after which a request fails. Left as it is, a model server on this machine gets 600.',
         'free',
       ),
     })
