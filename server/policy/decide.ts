@@ -1,5 +1,6 @@
-import { matchesName } from '../core/tool-names.ts';
+import { ACTING_TOOLS } from '../core/settings/agent.ts';
 import type { Settings } from '../core/settings/index.ts';
+import { matchesName, toolMeantBy } from '../core/tool-names.ts';
 import { consentsFor, isPreapproved } from './commands.ts';
 import type { Consent } from './consents.ts';
 import type { PathPolicy } from './paths.ts';
@@ -42,7 +43,7 @@ export function decide(action: Action, situation: Situation): Decision {
   const names = action.kind === 'write' ? FILE_WRITING_TOOLS : [action.tool];
   const confirms =
     settings.agent.requireConfirmation &&
-    settings.apply.requireConfirmation.some((pattern) => names.some((name) => matchesName(pattern, name)));
+    confirmedTools(settings).some((pattern) => names.some((name) => matchesName(pattern, name)));
   const asks = confirms && !consents.some(({ kind, value }) => kind === 'tool' && names.includes(value));
   const byTool: Exclude<Decision, { verdict: 'refuse' }> = asks
     ? { verdict: 'ask', sandboxed: false, always: [{ kind: 'tool', value: action.tool }] }
@@ -62,6 +63,13 @@ export function decide(action: Action, situation: Situation): Decision {
     default:
       return byTool;
   }
+}
+
+/** A misspelt name must not leave the tool that was meant unguarded. */
+function confirmedTools({ apply: { requireConfirmation } }: Settings): readonly string[] {
+  return requireConfirmation.some(toolMeantBy)
+    ? [...requireConfirmation, ...ACTING_TOOLS]
+    : requireConfirmation;
 }
 
 function decideWrite(files: string[], { paths, rights, isolated }: Situation): Decision | undefined {

@@ -155,6 +155,16 @@ test('naming one file-writing tool covers all three', async () => {
   );
 });
 
+test('a misspelt name among the tools that ask leaves none unguarded', async () => {
+  const { approvals } = await agentTurn([run('echo 1'), call('list_files', {})], {
+    settings: { 'apply.requireConfirmation': ['run_termnal'] },
+  });
+  assert.equal(
+    approvals.map(({ kind }) => kind),
+    ['command'],
+  );
+});
+
 test('"always" lasts across restarts, outside the repository, until it is revoked', async () => {
   const { scratch, model, approvals } = await agentTurn(
     [write('a'), write('b'), run('echo 1'), run('echo 2')],

@@ -16,7 +16,7 @@ const mcpServer = z
     'give either "command" or "url"',
   );
 
-const ACTING_TOOLS = [
+export const ACTING_TOOLS = [
   'write_file',
   'replace_in_file',
   'patch_file',
