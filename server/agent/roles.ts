@@ -49,6 +49,9 @@ export function briefFor(
   const builtIn = BUILT_IN.get(role);
   return {
     instructions: instructionsFor(own?.prompt ?? builtIn?.prompt ?? ''),
-    limits: [own?.tools ? { tools: own.tools } : { access: builtIn?.access }],
+    limits: [
+      own?.tools ? { tools: own.tools } : { access: builtIn?.access },
+      { deniedTools: own?.deniedTools },
+    ],
   };
 }

@@ -55,7 +55,7 @@ async function act(
     const agent = {
       instructions: settings.chat.agentSystemPrompt || AGENT_PROMPT,
       model: request.model ?? settings.agent.model,
-      limits: [{ tools: skill?.tools }],
+      limits: [{ tools: skill?.tools, deniedTools: skill?.deniedTools }],
     };
     if (directive || journal.events().some(({ type }) => type === 'run')) {
       const { pausedRun, runTeam } = await import('./team-work.ts');

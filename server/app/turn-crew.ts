@@ -160,7 +160,7 @@ export class TurnCrew implements Crew {
       askUser((question, signal) => offTheClock(brief.clock, this.approver.ask(journal, question, signal))),
       ...(depth < LIMITS.delegationDepth.value ? [delegateToAgent(roleNames(this.roles), delegate)] : []),
       ...(this.skills.length > 0
-        ? [loadSkill(this.skills, ({ tools }) => brief.limits.push({ tools }))]
+        ? [loadSkill(this.skills, ({ tools, deniedTools }) => brief.limits.push({ tools, deniedTools }))]
         : []),
     ];
   }

@@ -13,6 +13,7 @@ export interface Definition {
   prompt: string;
   /** The only tools that it may use. Absent means no limit of its own. */
   tools?: string[];
+  deniedTools?: string[];
   /** Relative to the workspace. */
   file: string;
 }
@@ -74,6 +75,7 @@ function definitionOf(text: string, file: string, fileName: string, kind: string
     tools: toolNames(
       fields.tools ?? fields.tool ?? fields['allowed-tools'] ?? fields.allowed_tools ?? fields.allowedtools,
     ),
+    deniedTools: toolNames(fields.disallowedtools ?? fields['disallowed-tools']),
     file,
   };
 }

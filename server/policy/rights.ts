@@ -10,6 +10,7 @@ export interface Rights {
   readonly access: Access;
   /** A tool must match every one of these lists. */
   readonly toolLists: readonly (readonly string[])[];
+  readonly deniedTools?: readonly string[];
   /** The only files that it may write, by their names in the workspace. */
   readonly writable?: readonly string[];
 }
@@ -17,6 +18,7 @@ export interface Rights {
 export interface RightsLimit {
   access?: Access;
   tools?: readonly string[];
+  deniedTools?: readonly string[];
   writable?: readonly string[];
 }
 
@@ -33,18 +35,23 @@ export function fullRights(allowedTools: readonly string[]): Rights {
 }
 
 /** The only way to derive rights, so a child never has more than its parent. */
-export function narrowRights(rights: Rights, { access = 'all', tools, writable }: RightsLimit): Rights {
+export function narrowRights(
+  rights: Rights,
+  { access = 'all', tools, deniedTools = [], writable }: RightsLimit,
+): Rights {
   return {
     access: KINDS[access].length < KINDS[rights.access].length ? access : rights.access,
     toolLists: tools ? [...rights.toolLists, tools] : rights.toolLists,
+    deniedTools: [...(rights.deniedTools ?? []), ...deniedTools],
     writable: writable?.filter((name) => rights.writable?.includes(name) ?? true) ?? rights.writable,
   };
 }
 
 export function mayUse(
-  { access, toolLists, writable }: Rights,
+  { access, toolLists, deniedTools = [], writable }: Rights,
   tool: { name: string; kind: EffectKind },
 ): boolean {
+  if (deniedTools.some((pattern) => matchesName(pattern, tool.name))) return false;
   // A command could write any file.
   if (writable && ['command', 'code', 'mcp'].includes(tool.kind)) return false;
   return (

@@ -44,6 +44,19 @@ for (const [path, content] of Object.entries(SPELLINGS)) {
   });
 }
 
+test('disallowedTools holds for a role and for a skill', async () => {
+  const text = '---\ndisallowedTools: Write, Edit\n---\nLook only';
+  const files = { '.claude/agents/scout.md': text, '.claude/skills/peek.md': text };
+  for (const steps of [
+    [delegate('scout'), write, 'Reported'],
+    [call('load_skill', { name: 'peek' }), write],
+  ]) {
+    const { model, scratch } = await agentTurn(steps, { files });
+    assert.match(model.sent, 'not allowed here');
+    assert.not(scratch.exists('a'));
+  }
+});
+
 test('.llma wins over .claude; an unknown or broken skill is named', async () => {
   const files = {
     '.llma/skills/audit.md': SKILL,

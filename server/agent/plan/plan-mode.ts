@@ -45,7 +45,11 @@ async function plan(crew: Crew, agent: Brief, signal: AbortSignal): Promise<Agen
   const planner: Brief = {
     instructions,
     model: agent.model,
-    limits: [...(agent.limits ?? []), { access: 'read' }, { tools: own?.tools }],
+    limits: [
+      ...(agent.limits ?? []),
+      { access: 'read' },
+      { tools: own?.tools, deniedTools: own?.deniedTools },
+    ],
   };
   try {
     for (let reminded = false; ; reminded = true) {
