@@ -178,6 +178,11 @@ test('commands, mentions, models and sessions complete, and switch', async () =>
   await page.settled(/Second answer/);
   assert.equal(model.requests[1].body.model, 'other');
   assert.doesNotMatch(page.buffer.text, /First answer/);
+  await complete('@orch', /^@orchestrate$/);
+  assert.equal(page.draft, '/agent @orchestrate ');
+  model.reply('One.', 'Two.', 'Three.');
+  await page.send('Go');
+  await page.settled(/Three/);
   await complete('/session ', /About ж/);
   await page.send('');
   await page.until(/First answer/);
@@ -241,8 +246,13 @@ test('a plan is revised by typing, approved, and judged', async () => {
   await page.until(/Approve\?.*\n\n# Long/);
   await page.send('Shorter, please', /Revise/);
   await page.until(/Approve\?.*\n\n# Short/);
+  assert.deepEqual(page.buffer.text.match(/# (Long|Short)|```plan/g), ['# Short']);
+  const path = /\.llma\/plans\/\S+/.exec(page.buffer.text)![0];
+  scratch.write(path, scratch.read(path).replace('Short', 'Edited'));
   await page.choose(/Approve/);
-  await page.settled(/✓ AC-1/);
+  await page.settled(/sent back: Shorter, please[\s\S]*Approved: .*\n {2}# Edited[\s\S]*✓ AC-1/);
+  assert.equal(page.buffer.text.match(/✓ AC-1/g)!.length, 1);
+  assert.match(page.buffer.text, /^- ✓ \*\*architect\*\*$/m);
   assert.match(model.sent, /Shorter, please/);
   assert.equal(scratch.read('b.txt'), 'new\n');
 });
@@ -259,3 +269,21 @@ test('a workflow shows its workers, and waits at both gates', async () => {
   await page.settled(/quick-fix.*: done/);
   assert.equal(scratch.read('b.txt'), 'new\n');
 });
+
+for (const [who, message] of [
+  ['the agent', '/agent Go'],
+  ['a worker', '/agent @orchestrate Go'],
+]) {
+  test(`the last lines of a command that ${who} runs show until it ends`, async () => {
+    const { page, model, scratch } = await chat([]);
+    const run = call('run_terminal', { command: 'seq 101 120; until [ -e go ]; do sleep 0.05; done' });
+    play(model, { main: [run], coder: [run] });
+    await page.send(message);
+    await page.until(/Approve\?/);
+    await page.choose(/Approve/);
+    await page.until(/- … .*\n {2}```\n( {2}1\d\d\n){7} {2}120\n {2}```\n/);
+    scratch.write('go', '');
+    await page.settled(/is done/);
+    assert.doesNotMatch(page.buffer.text, /```\n {2}113/);
+  });
+}

@@ -13,6 +13,10 @@ interface Block {
   detail?: string;
   /** An editor without folds shows the detail too. */
   isNotable?: boolean;
+  /** The detail is to be read, not skimmed, so it is cut no shorter than in a fold. */
+  isLong?: boolean;
+  /** The latest lines of a command that is running. They are never folded. */
+  output?: string[];
   kind?: 'step' | 'prose';
 }
 
@@ -23,6 +27,7 @@ export interface Drawing {
 }
 
 const DETAIL_CHARS = { folded: 8000, flat: 1500 };
+const LIVE_OUTPUT = { lines: 8, lineChars: 200 };
 const MARKS = {
   waiting: '·',
   running: '…',
@@ -44,6 +49,8 @@ export class Transcript {
   readonly #open = new Map<string, Block>();
   readonly #asked = new Map<string, { request: EventOf<'approval'>; block: Block }>();
   readonly #titles = new Map<string, string>();
+  #lastReply: Block | undefined;
+  #plan: { path: string; gate?: Block } | undefined;
 
   constructor(events: readonly SessionEvent[] = []) {
     for (const event of events) this.add(event);
@@ -54,10 +61,12 @@ export class Transcript {
   }
 
   add(event: SessionEvent): void {
+    if (event.type === 'tool-output') return this.#output(event);
     if (event.type === 'rewind') {
       const kept = this.#events.filter(({ seq }) => seq < event.from);
       [this.#events, this.#blocks] = [[], []];
       this.#open.clear();
+      this.#plan = undefined;
       for (const earlier of kept) this.add(earlier);
     }
     this.#events.push(event);
@@ -86,6 +95,8 @@ export class Transcript {
       const start = lines.length;
       for (const line of plainText(text).split('\n')) lines.push(line);
       if (block.detail && style === 'folded') folds.push([start, lines.length - 1]);
+      if (block.output)
+        for (const line of plainText(fenced(block.output.join('\n'))).split('\n')) lines.push(`  ${line}`);
       previous = block;
     }
     return drawing;
@@ -106,6 +117,7 @@ export class Transcript {
     else if (event.type === 'reply') {
       if (event.answer !== undefined) this.#block('text', { text: '', kind: 'prose' }).text = event.answer;
       this.context = event.context ?? this.context;
+      this.#lastReply = this.#open.get('text');
       for (const key of ['text', 'reasoning']) this.#open.delete(key);
     } else if (event.type === 'summary' && event.text)
       this.#blocks.push({ text: '- Older messages were summarised', detail: event.text, kind: 'step' });
@@ -123,12 +135,11 @@ export class Transcript {
       }).text = `**${name}**${runId ? ` (run ${runId})` : ''}: ${status}, ${finished} of ${total}`;
     } else if (event.type === 'notice')
       this.#blocks.push({ text: quoted(workerId ? `${workerId}: ${event.text}` : event.text) });
-    else if (event.type === 'verdicts') {
-      for (const { id, met, text, note } of event.criteria)
-        this.#blocks.push({
-          text: `- ${met ? '✓' : '✗'} ${id}: ${oneLine(`${text} ${note}`, 400)}`,
-          kind: 'step',
-        });
+    else if (event.type === 'verdicts') this.#blocks.push(verdictsBlock(event));
+    else if (event.type === 'plan') {
+      // The same file again: the user edited it before approving.
+      if (this.#plan?.path !== event.path) this.#plan = { path: event.path };
+      else if (this.#plan.gate) this.#plan.gate.detail = event.text;
     } else if (event.type === 'undo') {
       const kept =
         event.kept.length > 0 ? ` Left alone, because of later changes: ${event.kept.join(', ')}.` : '';
@@ -138,7 +149,11 @@ export class Transcript {
 
   #addQuestion(event: SessionEvent): void {
     if (event.type === 'approval') {
-      this.#asked.set(event.approvalId, { request: event, block: this.#push({ text: approvalText(event) }) });
+      const block = this.#push({ text: approvalText(event) });
+      this.#asked.set(event.approvalId, { request: event, block });
+      if (event.kind !== 'plan' || !event.detail) return;
+      if (this.#plan) this.#plan.gate = block;
+      if (this.#lastReply) this.#lastReply.text = withoutPlan(this.#lastReply.text, event.detail);
     } else if (event.type === 'approval-result') {
       this.#settle(event.approvalId, event);
     } else if (event.type === 'question') {
@@ -160,11 +175,17 @@ export class Transcript {
     const addsNothing = !isGate && !feedback && answer?.decision !== 'always' && !request.workerId;
     block.kind = 'step';
     block.text = addsNothing ? '' : `- ${outcome}: ${oneLine(request.title, 200)}${feedback}`;
-    if (isGate) Object.assign(block, { detail: approvalBody(request), isNotable: request.kind === 'plan' });
+    if (isGate) block.detail = approvalBody(request);
+    if (request.kind !== 'plan') return;
+    if (answer?.decision === 'deny' && answer.feedback)
+      block.text = `- ↻ Plan sent back: ${oneLine(answer.feedback, 400)}`;
+    else Object.assign(block, { isNotable: true, isLong: true });
   }
 
   #step(event: EventOf<'tool-start' | 'tool-result'>): void {
     const key = `step:${event.workerId}:${event.callId}`;
+    const running = this.#lineOf(event);
+    if (running) running.output = undefined;
     if (event.type === 'tool-start') this.#titles.set(key, oneLine(event.title, 200));
     const status = event.type === 'tool-start' ? 'running' : event.status;
     const line = `- ${MARKS[status]} ${this.#titles.get(key) ?? event.name}${status === 'denied' ? ' (denied)' : ''}`;
@@ -182,12 +203,27 @@ export class Transcript {
     block.isNotable = Boolean(event.diff) || status === 'error' || event.name.startsWith('run_');
   }
 
+  #output(event: EventOf<'tool-output'>): void {
+    const block = this.#lineOf(event);
+    if (!block) return;
+    block.output = [...(block.output ?? []), ...event.text.replace(/\n$/, '').split('\n')]
+      .slice(-LIVE_OUTPUT.lines)
+      .map((line) => line.slice(0, LIVE_OUTPUT.lineChars));
+  }
+
+  /** A worker's steps have no lines of their own. */
+  #lineOf({ workerId, callId }: { workerId?: string; callId: string }): Block | undefined {
+    return this.#open.get(workerId ? `worker:${workerId}` : `step:${workerId}:${callId}`);
+  }
+
   #worker({ workerId, role, title, status, progress, steps, error, answer }: EventOf<'worker'>): void {
     const block = this.#block(`worker:${workerId}`, { text: '', kind: 'step' });
     const note =
       error ??
       (status === 'running' ? progress : steps ? `${steps} step${steps === 1 ? '' : 's'}` : undefined);
-    block.text = `- ${MARKS[status]} **${role}**: ${oneLine(title, 100)}${note ? ` (${oneLine(note, 300)})` : ''}`;
+    if (status !== 'running') block.output = undefined;
+    const name = `**${role}**${title === role ? '' : `: ${oneLine(title, 100)}`}`;
+    block.text = `- ${MARKS[status]} ${name}${note ? ` (${oneLine(note, 300)})` : ''}`;
     if (answer && !block.detail?.endsWith(`${answer}\n`)) block.detail = `${block.detail ?? ''}${answer}\n`;
   }
 
@@ -202,8 +238,10 @@ export class Transcript {
   /** Nothing of a turn that is over may look as if it were waiting. */
   #closeAll(): void {
     for (const approvalId of this.#asked.keys()) this.#settle(approvalId);
-    for (const block of this.#open.values())
+    for (const block of this.#open.values()) {
       if (block.kind === 'step') block.text = block.text.replace(/^- …/, '- –');
+      block.output = undefined;
+    }
     this.#open.clear();
   }
 
@@ -243,10 +281,33 @@ function approvalBody({ detail, command, diff }: ApprovalRequest): string {
     .join('\n\n');
 }
 
-function textOf({ text, detail, isNotable, kind }: Block, style: 'folded' | 'flat'): string {
+/** The approval shows the plan, so the planner's reply keeps only its other words. */
+function withoutPlan(reply: string, plan: string): string {
+  const text = reply.replaceAll('\r\n', '\n');
+  if (text.trim() === plan.replaceAll('\r\n', '\n')) return '';
+  const at = text.lastIndexOf(plan);
+  const before = text.slice(0, Math.max(at, 0)).trimEnd();
+  const opening = before.lastIndexOf('\n') + 1;
+  if (!/^\s*(`{3,}|~{3,})\s*plan$/i.test(before.slice(opening))) return reply;
+  const after = text.slice(at + plan.length).replace(/^\s*[`~]+\s*/, '');
+  return `${before.slice(0, opening).trimEnd()}\n\n${after}`.trim();
+}
+
+/** One line for a review that finds all well, since the turn's answer lists the criteria. */
+function verdictsBlock({ criteria }: EventOf<'verdicts'>): Block {
+  const count = criteria.filter(({ met }) => met).length;
+  const isNotable = count < criteria.length;
+  const lines = criteria.map(
+    ({ id, met, text, note }) => `- ${met ? '✓' : '✗'} ${id}: ${oneLine(`${text} (${note})`, 400)}`,
+  );
+  const text = `- ${isNotable ? '✗' : '✓'} ${count} of ${criteria.length} criteria met`;
+  return { text, detail: lines.join('\n'), isNotable, kind: 'step' };
+}
+
+function textOf({ text, detail, isNotable, isLong, kind }: Block, style: 'folded' | 'flat'): string {
   if (kind === 'prose') return withFencesClosed(text.replace(/^\s*\n/, '').trimEnd());
   if (!detail?.trim() || (style === 'flat' && !isNotable)) return text;
-  return `${text}\n${withFencesClosed(clip(detail.trim(), DETAIL_CHARS[style])).replace(/^(?=.)/gm, '  ')}`;
+  return `${text}\n${withFencesClosed(clip(detail.trim(), DETAIL_CHARS[isLong ? 'folded' : style])).replace(/^(?=.)/gm, '  ')}`;
 }
 
 function quoted(text: string): string {

@@ -2,6 +2,7 @@ import type { App } from '../../../app/app.ts';
 import { listModels } from '../../../app/model-list.ts';
 import { saveReport } from '../../../app/reports.ts';
 import { clockOf, dayOf } from '../../../core/days.ts';
+import { DIRECTIVE_WORD } from '../../../core/directive.ts';
 import { UserError } from '../../../core/errors.ts';
 import type { Mode } from '../../../core/events/chat.ts';
 import { oneLine } from '../../../core/text.ts';
@@ -116,7 +117,7 @@ export function parseChatCommand(text: string): { command: ChatCommand; argument
 }
 
 export async function completeChat(
-  app: App,
+  { app, mode }: Pick<ChatControls, 'app' | 'mode'>,
   typed: string,
   sessionId: string | undefined,
 ): Promise<PageCompletions> {
@@ -128,11 +129,24 @@ export async function completeChat(
   }
   const message = ['ask', 'agent', 'plan'].includes(name) ? rest : typed;
   const { prefix, items } = await (await app.chat()).complete(message, sessionId, AbortSignal.timeout(5000));
+  if (typed.trimStart() === prefix && prefix.startsWith('@'))
+    return {
+      prefix,
+      items: items.map((item) =>
+        needsAgentMode(item.label, mode) ? { ...item, insertText: `/agent ${item.insertText}` } : item,
+      ),
+    };
   if (!/^\s*\/\w*$/.test(typed)) return { prefix, items };
   const own = [...CHAT_COMMANDS]
     .map(([command, { description }]) => ({ label: `/${command}`, insertText: `/${command} `, description }))
     .filter(({ label }) => label.includes(prefix.slice(1)));
   return { prefix, items: [...own, ...items.filter(({ label }) => !CHAT_COMMANDS.has(label.slice(1)))] };
+}
+
+/** Such an item brings the switch with it, so that the message is not refused. */
+function needsAgentMode(label: string, mode: Mode): boolean {
+  const word = DIRECTIVE_WORD.exec(label)?.[1] ?? /^@(resume|apply) /.exec(label)?.[1];
+  return mode === 'ask' ? word !== undefined : mode === 'plan' && word === 'orchestrate';
 }
 
 async function modelChoices(app: App): Promise<Choice[]> {

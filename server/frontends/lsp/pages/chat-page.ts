@@ -93,7 +93,7 @@ export class ChatPage implements PageKind, ChatControls {
   }
 
   complete(typed: string): Promise<PageCompletions> {
-    return completeChat(this.app, typed, this.#sessionId);
+    return completeChat(this, typed, this.#sessionId);
   }
 
   sessionId(): string {

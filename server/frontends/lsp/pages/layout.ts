@@ -38,7 +38,7 @@ export function draftStart(text: string, isOwn: IsOwn, isLast: IsOwn): number {
 
 /** The edits that turn the server's part into `head`. A line that the user typed there is never removed. */
 export function headEdits(current: string, head: string, isOwn: IsOwn): TextEdit[] {
-  return lineEdits(current, head).flatMap(({ start, end, text }) => {
+  return joined(current, lineEdits(current, head)).flatMap(({ start, end, text }) => {
     const runs: TextEdit[] = [];
     let at = start;
     for (const line of splitLines(current.slice(start, end))) {
@@ -55,6 +55,21 @@ export function headEdits(current: string, head: string, isOwn: IsOwn): TextEdit
     else if (text) runs.push({ start: end, end, text });
     return runs.map((edit) => narrowed(current, edit));
   });
+}
+
+/**
+ * Joins edits that only blank lines part. A view whose top line is replaced moves to the start of that edit, so
+ * when a long approval gives way to its outcome, the outcome is in sight.
+ */
+function joined(current: string, edits: readonly TextEdit[]): TextEdit[] {
+  const result: TextEdit[] = [];
+  for (const edit of edits) {
+    const last = result.at(-1);
+    const gap = last ? current.slice(last.end, edit.start) : '';
+    if (last && /^\n*$/.test(gap)) Object.assign(last, { end: edit.end, text: last.text + gap + edit.text });
+    else result.push({ ...edit });
+  }
+  return result;
 }
 
 /** Without what stays at either end, so that a cursor there stays too. */

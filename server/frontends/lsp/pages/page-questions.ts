@@ -41,8 +41,13 @@ export class PageQuestions {
   get attention(): PageContent['attention'] {
     const waiting = this.#waiting;
     if (!waiting) return undefined;
-    if (waiting.kind === 'approval')
-      return { text: approvalText(waiting.request), message: 'Approve or Deny, in the code actions' };
+    if (waiting.kind === 'approval') {
+      const revise = waiting.request.kind === 'plan' ? '; or type a change, then Send' : '';
+      return {
+        text: approvalText(waiting.request),
+        message: `Approve or Deny, in the code actions${revise}`,
+      };
+    }
     const text = plainText(`**Question:** ${waiting.question.question}`).trimEnd();
     return { text, message: 'Type your answer below, then Send' };
   }
