@@ -47,19 +47,25 @@ function M.hint()
   -- A 'winbar' is worked out in its own window, whichever has the focus.
   local focused = vim.api.nvim_win_get_buf(tonumber(vim.g.actual_curwin) or 0)
   local is_elsewhere = not vim.startswith(vim.api.nvim_buf_get_name(focused), 'llma://')
+  -- Sending leaves the user in Insert mode, where these keys would only be typed.
+  local leave = vim.startswith(vim.api.nvim_get_mode().mode, 'i') and '<Esc> ' or ''
   if question and question.params.approvalId and is_elsewhere then
     return '%#LlmaWaiting# :Llma approve  :Llma deny'
   elseif question and question.params.approvalId then
     local always = question.params.always and ('  %s always: %s'):format(keys.all, question.params.always)
       or ''
+    local revise = question.params.kind == 'plan' and '  <C-s> revise' or ''
     return '%#LlmaWaiting#'
-      .. escaped((' %s approve  %s deny'):format(keys.yes, keys.no))
+      .. escaped((' %s%s approve  %s deny%s'):format(leave, keys.yes, keys.no, revise))
       .. '%<'
       .. escaped(always)
+  elseif question and is_elsewhere then
+    return '%#LlmaWaiting# :Llma chat, to answer'
   elseif question then
-    return '%#LlmaWaiting# Type your answer or its number, and send it'
+    local numbered = next(question.params.options or {}) and ' or its number' or ''
+    return ('%%#LlmaWaiting# Type your answer%s, then <C-s>'):format(numbered)
   elseif state.running[state.session] then
-    return escaped((' Working…  %s stop'):format(is_elsewhere and ':Llma' or keys.none))
+    return escaped((' Working…  %s stop'):format(is_elsewhere and ':Llma' or leave .. keys.none))
   end
   local with = state.selection and '  with ' .. state.selection.label or '  / commands  @ files'
   return escaped((' <C-s> send  %s mode'):format(keys.mode)) .. '%<' .. escaped(with)

@@ -1,4 +1,6 @@
 -- The chat's two windows: the transcript, and the message being typed under it.
+local folds = require('llma.chat.folds')
+
 local M = {}
 
 local INPUT_HEIGHT = 4
@@ -6,9 +8,6 @@ local DIFF_GROUPS = { ['+'] = 'Added', ['-'] = 'Removed', ['@'] = 'Comment' }
 
 ---@type table<'transcript'|'input', integer>
 local buffers = {}
----The 'foldexpr' of each line that is in a fold.
----@type table<integer, string>
-local fold_levels = {}
 
 ---Called with each buffer that is created, to map its keys.
 ---@type fun(name: 'transcript'|'input', buffer: integer)?
@@ -61,16 +60,6 @@ end
 ---@return boolean
 function M.has_focus()
   return vim.tbl_contains(buffers, vim.api.nvim_get_current_buf())
-end
-
----@return string
-function M.fold_level()
-  return fold_levels[vim.v.lnum] or '0'
-end
-
----@return string
-function M.fold_text()
-  return ('%s  ▸ %d'):format(vim.fn.getline(vim.v.foldstart), vim.v.foldend - vim.v.foldstart)
 end
 
 ---@param window integer
@@ -168,9 +157,7 @@ function M.open(focus)
     style(transcript, {
       winbar = '%{%v:lua.require("llma.chat.bars").status()%}',
       smoothscroll = true,
-      foldmethod = 'expr',
-      foldexpr = 'v:lua.require("llma.chat.window").fold_level()',
-      foldtext = 'v:lua.require("llma.chat.window").fold_text()',
+      foldtext = 'v:lua.require("llma.chat.folds").text()',
       foldenable = true,
       foldlevel = 0,
       fillchars = 'fold: ,eob: ',
@@ -181,6 +168,7 @@ function M.open(focus)
       foldenable = false,
       fillchars = 'eob: ',
     })
+    folds.draw(transcript)
     scroll_to_end(transcript)
     tie({ tostring(transcript), tostring(input) })
   end
@@ -212,17 +200,13 @@ end
 function M.update(change)
   local buffer, window = M.buffer('transcript'), window_of('transcript')
   local follows = M.is_following()
-  fold_levels = {}
-  for _, fold in ipairs(change.folds) do
-    for line = fold[1] + 1, fold[2] + 1 do
-      fold_levels[line] = line == fold[1] + 1 and '>1' or '1'
-    end
-  end
   -- A buffer with no text still has one line.
   local is_empty = change.from == 0 and change.to == 0
-  vim.bo[buffer].modifiable = true
-  vim.api.nvim_buf_set_lines(buffer, change.from, is_empty and -1 or change.to, false, change.lines)
-  vim.bo[buffer].modifiable = false
+  folds.follow(buffer, change, function()
+    vim.bo[buffer].modifiable = true
+    vim.api.nvim_buf_set_lines(buffer, change.from, is_empty and -1 or change.to, false, change.lines)
+    vim.bo[buffer].modifiable = false
+  end)
   if table.concat(change.lines, '\n'):find('```', 1, true) or change.to - change.from > 1 then
     colour_diffs(buffer)
   end
