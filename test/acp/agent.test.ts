@@ -120,6 +120,7 @@ test('a plan is listed, revised by the next message, approved and checked', asyn
     ['pending', 'in_progress', 'completed'],
   );
   assert.equal(acp.cards.filter(({ status }) => status !== 'completed').length, 1);
+  assert.is(acp.cards.at(-1).title, 'plan-reviewer');
 });
 
 test('skills, orchestration and workflows are slash commands', async () => {
@@ -188,6 +189,25 @@ test("the client's MCP servers are used, but not one that the repository names",
   assert.match(acp.text(), '"theirs" is left out');
   assert.not.match(model.sent, 'mcp_theirs');
   await acp.request('session/close');
+});
+
+test('a running command shows its output so far', async () => {
+  const command = 'echo $((6*7)); until [ -e go ]; do sleep 0.05; done; echo end';
+  const { acp, scratch } = await startAcp({ files, replies: [call('run_terminal', { command }), 'Done'] });
+  const ended = acp.prompt('Run');
+  await until('the output', () => JSON.stringify(acp.cards[0]?.content ?? '').includes('42'));
+  assert.is(acp.cards[0].status, 'in_progress');
+  scratch.write('go', '');
+  await ended;
+  assert.match(acp.cards[0].content[0].content.text, '42\nend');
+});
+
+test('in a card with several files, each is named before its hunks', () => {
+  const diff = '--- a/x\n+++ b/x\n@@ -1 +1 @@\n-1\n+2\n--- a/y\n+++ /dev/null\n@@ -1 +0,0 @@\n-3\n';
+  assert.equal(
+    diffCard(diff, (name) => name).content.map((part: any) => part.oldText ?? part.content.text),
+    ['```\nx\n```', '1\n', '```\ny (deleted)\n```', '3\n'],
+  );
 });
 
 test("a diff's cards hold excerpts of the two texts", () => {

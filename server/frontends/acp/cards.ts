@@ -26,6 +26,7 @@ const WORKER_STATUSES: Record<EventOf<'worker'>['status'], ToolCallStatus | unde
   cancelled: 'failed',
   limit: 'failed',
 };
+const LIVE_OUTPUT_CHARS = 4000;
 const STANDS_ALONE: ApprovalRequest['kind'][] = ['plan', 'patch', 'trust'];
 
 /** Steps, workers and approvals, as the client's tool calls. */
@@ -34,6 +35,7 @@ export class Cards {
   readonly #open = new Map<string, ToolCall>();
   readonly #lastStep = new Map<string | undefined, string>();
   readonly #approvals = new Map<string, string>();
+  readonly #outputs = new Map<string, string>();
 
   constructor(
     private readonly pathOf: (name: string) => string,
@@ -44,6 +46,8 @@ export class Cards {
     switch (event.type) {
       case 'tool-start':
         return this.#start(event);
+      case 'tool-output':
+        return this.#output(event);
       case 'tool-result':
         return this.#result(event);
       case 'approval':
@@ -66,7 +70,7 @@ export class Cards {
   /** Ends the cards that a turn has left open. */
   abandon(): SessionUpdate[] {
     const ids = [...this.#open.values()].map(({ toolCallId }) => toolCallId);
-    for (const known of [this.#open, this.#lastStep, this.#approvals]) known.clear();
+    for (const known of [this.#open, this.#lastStep, this.#approvals, this.#outputs]) known.clear();
     return ids.map((toolCallId) => ({ sessionUpdate: 'tool_call_update', toolCallId, status: 'failed' }));
   }
 
@@ -86,13 +90,28 @@ export class Cards {
     });
   }
 
+  /** An update replaces a card's content, so each holds the latest whole lines. */
+  #output(event: EventOf<'tool-output'>): SessionUpdate[] {
+    const key = stepKey(event);
+    const all = (this.#outputs.get(key) ?? '') + event.text;
+    const cut = all.length > LIVE_OUTPUT_CHARS ? all.indexOf('\n', all.length - LIVE_OUTPUT_CHARS) + 1 : 0;
+    const latest = all.slice(cut) || event.text;
+    this.#outputs.set(key, latest);
+    return this.#show(key, event, { ...this.#withOutput(), content: [textContent(fenced(latest))] });
+  }
+
+  /** Zed shows no output for a command that did not run in its own terminal. */
+  #withOutput(): Partial<ToolCall> {
+    return this.isZed ? { kind: 'other' } : {};
+  }
+
   #result(event: EventOf<'tool-result'>): SessionUpdate[] {
     const { status, diff, text } = event;
     const key = stepKey(event);
+    this.#outputs.delete(key);
     return this.#show(key, event, {
       ...(!this.#open.has(key) && { title: event.name }),
-      // Zed shows no output for a command that did not run in its own terminal.
-      ...(this.isZed && TOOL_KINDS[event.name] === 'execute' && { kind: 'other' }),
+      ...(TOOL_KINDS[event.name] === 'execute' && this.#withOutput()),
       status: status === 'done' ? 'completed' : 'failed',
       ...(diff ? diffCard(diff, this.pathOf) : { content: [textContent(fenced(text))] }),
     });
@@ -120,7 +139,7 @@ export class Cards {
     const text = event.error ?? event.answer ?? event.progress;
     const content = text ? [textContent(text)] : [];
     return this.#show(`worker ${event.workerId}`, event, {
-      title: titleOf(event),
+      title: event.title === event.role ? event.workerId : titleOf(event),
       kind: 'think',
       status,
       content,

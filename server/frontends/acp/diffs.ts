@@ -23,8 +23,11 @@ export function diffCard(diff: string, pathOf: (name: string) => string): CardPa
     return { content: [textContent(fenced(diff, 'diff'))], locations: [] };
   const parts: CardParts = { content: [], locations: [] };
   for (const { oldFileName, newFileName, hunks } of files) {
-    const name = newFileName === '/dev/null' ? oldFileName : newFileName;
-    const path = pathOf((name ?? '').replace(/^[ab]\//, ''));
+    const isDeleted = newFileName === '/dev/null';
+    const name = ((isDeleted ? oldFileName : newFileName) ?? '').replace(/^[ab]\//, '');
+    const path = pathOf(name);
+    // Zed draws a card's diffs one under another, with no names.
+    if (files.length > 1) parts.content.push(textContent(fenced(`${name}${isDeleted ? ' (deleted)' : ''}`)));
     for (const { lines, newStart } of hunks) {
       const oldText = oldFileName === '/dev/null' ? null : sideOf(lines, '-');
       parts.content.push({ type: 'diff', path, oldText, newText: sideOf(lines, '+') });
