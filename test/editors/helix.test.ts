@@ -4,6 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { call, gate } from '../support/model-server.ts';
 import {
   pageFolders,
+  RENAME,
   savedChatPage,
   slowReply,
   startHelix,
@@ -133,6 +134,32 @@ test("an agent's edit is approved and saved, and its next step denied", async ()
   await screen.type(':wa\r');
   await untilSaved('a.py', RIGHT);
   assert.equal(scratch.exists('denied.txt'), false);
+});
+
+test('the next edit is an action, and a finding is a diagnostic with a fix', async () => {
+  const { screen, model, choose, normal, untilSaved } = await startHelix({
+    files: { 'a.py': RENAME.before },
+    settings: RENAME.settings,
+    replies: RENAME.replies,
+  });
+  await screen.type('ecnew');
+  await normal();
+  await screen.type(' a');
+  await screen.until(/llma: Edit…/);
+  // It is last but one, below the rows that the menu shows.
+  await screen.press('Up', 'Up');
+  await screen.until(/llma: Make the next edit/);
+  await screen.press('Enter');
+  await screen.until(/Line 3 is now: eval\(new\)/);
+  await choose('Review this file');
+  await screen.until(/● +3 +eval/);
+  await screen.type('3G');
+  await screen.until(/eval is unsafe/);
+  await choose('Fix "eval is unsafe"');
+  await screen.until(/ {3}3 +int\(new\)/);
+  assert.match(JSON.stringify(model.requests[2].body), /eval is unsafe/);
+  await screen.type(':w\r');
+  await untilSaved('a.py', RENAME.after);
 });
 
 test('a backspace too many puts no divider into the message', async () => {

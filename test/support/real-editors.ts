@@ -117,6 +117,18 @@ export function slowReply(last: Promise<unknown>): Script {
   });
 }
 
+/** The user renames `old` on line 1. The model then gives the next edit, a finding on line 3, and its fix. */
+export const RENAME = {
+  before: 'old = 1\nother = 2\neval(old)\n',
+  settings: { 'autocomplete.enabled': true, 'autocomplete.manualOnly': true },
+  replies: [
+    'new = 1\nother = 2\neval(new)\n',
+    JSON.stringify([{ line: 3, category: 'security', severity: 'error', message: 'eval is unsafe' }]),
+    'new = 1\nother = 2\nint(new)\n',
+  ],
+  after: 'new = 1\nother = 2\nint(new)\n',
+};
+
 export const WORDS = Array.from({ length: 60 }, (_, index) => `word${index}`);
 
 /** Key by key, as a fast typist would. */

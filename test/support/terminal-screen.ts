@@ -47,10 +47,13 @@ export class TerminalScreen {
     return this.#tmux('capture-pane', '-p', ...(colours ? ['-e', '-N'] : []));
   }
 
-  /** Waits until the screen shows `pattern`, and gives the match. */
-  async until(pattern: RegExp) {
+  /** Waits until the screen shows `pattern`, and gives the match. `beforeLook` runs before each look. */
+  async until(pattern: RegExp, beforeLook?: () => unknown) {
     try {
-      return await until(String(pattern), async () => pattern.exec(await this.text()));
+      return await until(String(pattern), async () => {
+        await beforeLook?.();
+        return pattern.exec(await this.text());
+      });
     } catch {
       throw new Error(`The screen never showed ${pattern}:\n${await this.text()}`);
     }
