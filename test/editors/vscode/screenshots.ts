@@ -255,6 +255,7 @@ async function workflow({ code, model, shoot }: Stage, chat: Chat) {
   await canvas.getByLabel('Fallback 1: runner').selectOption('claude');
   await shoot('canvas-fallbacks');
   while (await undo.isEnabled()) await undo.dispatchEvent('click');
+  await canvas.getByText('Saved', { exact: true }).waitFor();
   await canvas.locator('.node[data-id="tests"]').click();
   await canvas.getByRole('button', { name: 'Run…' }).click();
   const hold = gate();

@@ -168,10 +168,10 @@ async function editRules(
 
   await open('agent');
   await fill('Add a fallback', '\n');
-  await fill('Fallback 1: runner', 'Codex');
+  await fill('Fallback 1: runner', 'G');
   await fill('Add a fallback', '\n');
   await fill('Fallback 2: model', 'spare');
-  await holds('agent', { fallback: [{ runner: 'codex' }, { model: 'spare' }] });
+  await holds('agent', { fallback: [{ runner: 'gemini' }, { model: 'spare' }] });
   await canvas.getByRole('button', { name: 'Remove fallback 1' }).press('Enter');
   await holds('agent', { fallback: [{ model: 'spare' }] });
   assert.ok(await hasFocus(canvas.getByRole('button', { name: 'Add a fallback' })));
