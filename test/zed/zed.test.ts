@@ -1,34 +1,58 @@
 import '../editors/vscode/isolation.ts';
 import assert from 'node:assert/strict';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { call, ModelServer, type ScriptedReply } from '../support/model-server.ts';
 import { Scratch } from '../support/scratch.ts';
 import { onCleanup, test, until } from '../support/test.ts';
+import { shell, write } from '../workflow/team.ts';
 import { Zed } from './zed.ts';
 
 const TOTAL = 'def total(items):\n    return sum(item.price for item in items)\n';
 const BETTER = TOTAL.replace('item.price', 'item.price * item.quantity');
-const REST = '\n\ndef average(items):\n    return total(items) / len(items)\n\n\ndef count(items):\n';
-const THREAD_ABOVE_SPINNER = '540x580+730+20';
+const AVERAGE = '\n\ndef average(items):\n    return total(items) / len(items)\n\n\n';
+const COUNT = 'def count(items):\n';
+const THREAD_ABOVE_SPINNER = '540x520+730+20';
 const GUARD = '    if not items:\n        return 0\n    return total(items) /';
+const REVISE = [790, 522] as const;
+const SLOW = { timeoutMs: 5 * 60_000 };
+
+async function start() {
+  const scratch = new Scratch({ 'cart.py': `${TOTAL}${AVERAGE}${COUNT}    \n` });
+  const model = await ModelServer.start();
+  const chat: (string | ScriptedReply)[] = [];
+  // Zed asks for a prediction at every move of the cursor, so those are kept apart from the script.
+  model.fallback = ({ path, body }) => {
+    if (path.includes('/chat/')) return chat.shift() ?? 'The script has ended.';
+    return body.prompt.endsWith('count(items):\n    r') ? 'eturn len(items)' : '';
+  };
+  scratch.configure({ ...model.settings(), autocomplete: { api: 'suffix' } });
+  const zed = await Zed.start(scratch, 'cart.py');
+  onCleanup(() => zed.screenshot('last'));
+  const saved = (part: string, ...keys: string[]) => {
+    zed.press(...keys);
+    return until(part, () => scratch.read('cart.py').includes(part));
+  };
+  /** Of the session's log: the latest question, answer, message or end of a turn. */
+  const latest = () => {
+    const folder = join(scratch.environment.dataDir, 'sessions');
+    const log = existsSync(folder) && readdirSync(folder).find((name) => name.endsWith('.jsonl'));
+    const lines = log ? readFileSync(join(folder, log), 'utf8').split('\n') : [];
+    return lines.findLast((line) => /"type":"(approval|question|answer|user|turn-end)/.test(line)) ?? '';
+  };
+  const untilAsked = async (what: RegExp) => {
+    await until(String(what), () => /"type":"(approval|question)"/.test(latest()) && what.test(latest()));
+    await zed.untilRest(THREAD_ABOVE_SPINNER);
+  };
+  const untilEnded = (status: string) =>
+    until(status, () => latest().includes('"turn-end"') && latest().includes(`"status":"${status}"`));
+  return { scratch, model, chat, zed, saved, untilAsked, untilEnded };
+}
 
 test(
   'ghost text, an edit with a typed instruction, and an approved agent edit',
   async () => {
-    const scratch = new Scratch({ 'cart.py': `${TOTAL}${REST}    \n` });
-    const model = await ModelServer.start();
-    const chat: (string | ScriptedReply)[] = [];
-    // Zed asks for a prediction at every move of the cursor, so those are kept apart from the script.
-    model.fallback = ({ path, body }) => {
-      if (path.includes('/chat/')) return chat.shift() ?? 'The script has ended.';
-      return body.prompt.endsWith('count(items):\n    r') ? 'eturn len(items)' : '';
-    };
-    scratch.configure({ ...model.settings(), autocomplete: { api: 'suffix' } });
-    const zed = await Zed.start(scratch, 'cart.py');
-    onCleanup(() => zed.screenshot('last'));
-    const saved = (part: string, ...keys: string[]) => {
-      zed.press(...keys);
-      return until(part, () => scratch.read('cart.py').includes(part));
-    };
+    const { scratch, model, chat, zed, saved, untilAsked, untilEnded } = await start();
 
     await zed.andSettle(() => zed.press('ctrl+End', 'Up', 'End'));
     await zed.andSettle(() => zed.type('r'));
@@ -59,17 +83,113 @@ test(
     await zed.andSettle(() => zed.press('Right', 'ctrl+alt+shift+n'));
     await zed.andSettle(() => zed.type('average() fails on an empty cart. Fix it.'));
     zed.press('Return');
-    const [{ sessionId }] = await until('the session', async () => {
-      const { sessions } = JSON.parse((await scratch.llma(['sessions', 'list', '--json'])).stdout);
-      return chat.length === 1 && sessions;
-    });
-    await zed.untilRest(THREAD_ABOVE_SPINNER);
+    await untilAsked(/Edit cart/);
     zed.screenshot('agent');
     assert.ok(!scratch.read('cart.py').includes(GUARD));
     await saved(GUARD, 'ctrl+alt+shift+y');
-    await until('the answer in the log', async () =>
-      (await scratch.llma(['sessions', 'export', sessionId])).stdout.includes('averages 0'),
-    );
+    await untilEnded('done');
+    assert.equal(chat.length, 0);
   },
-  { timeoutMs: 9 * 60_000 },
+  SLOW,
+);
+
+test(
+  'a plan with a question and a revision, a workflow, and two stops',
+  async () => {
+    const { scratch, model, chat, zed, untilAsked, untilEnded } = await start();
+    const plan = (title: string) => `\`\`\`plan\n# ${title}\n- AC-1: a.txt exists\n\`\`\``;
+    const send = async (text: string) => {
+      await zed.untilRest();
+      await zed.andSettle(() => zed.type(text));
+      zed.press('Return');
+    };
+    const allow = async (what: RegExp) => {
+      await untilAsked(what);
+      zed.press('ctrl+alt+shift+y');
+    };
+    const nextMode = () => zed.andSettle(() => zed.press('shift+Tab'));
+
+    chat.push('```plan-questions\n1. Which colour?\n```', plan('Long'), plan('Short'));
+    chat.push('A design.', write('a.txt', 'one\n'), 'Wrote it.', 'AC-1: PASS');
+    await zed.andSettle(() => zed.press('ctrl+alt+shift+n'));
+    await nextMode();
+    await send('Write it');
+    await untilAsked(/Which colour/);
+    await send('Mauve');
+    await untilAsked(/# Long/);
+    zed.screenshot('plan');
+    zed.click(...REVISE);
+    await send('Shorter');
+    await allow(/# Short/);
+    await allow(/\+one/);
+    await untilEnded('done');
+    assert.equal(scratch.read('a.txt'), 'one\n');
+    assert.match(model.sent, /Mauve[\s\S]*Revise the plan: Shorter/);
+
+    chat.push('Write both.', write('a.txt', 'two\n'), write('b.txt', 'new\n'), 'Wrote.', 'VERDICT: APPROVE');
+    await nextMode();
+    await nextMode();
+    await send('/workflow Write more');
+    await allow(/Write both/);
+    await untilAsked(/Apply the patch/);
+    zed.screenshot('patch');
+    assert.equal(scratch.exists('b.txt'), false);
+    await allow(/Apply the patch/);
+    await untilEnded('done');
+    assert.deepEqual([scratch.read('a.txt'), scratch.read('b.txt')], ['two\n', 'new\n']);
+
+    chat.push({ text: 'Let me think.', hang: true });
+    await send('Go on');
+    await until('the request', () => chat.length === 0);
+    zed.press('Escape');
+    await untilEnded('cancelled');
+    await until('the request to end', () => model.requests.at(-1)!.aborted);
+
+    chat.push(shell('touch ran'));
+    await send('Run it');
+    await untilAsked(/touch ran/);
+    zed.press('Escape');
+    await untilEnded('cancelled');
+    assert.equal(scratch.exists('ran'), false);
+  },
+  SLOW,
+);
+
+test(
+  'the next edit, and ghost text in a second window before and after the first closes',
+  async () => {
+    const { scratch, chat, zed, saved } = await start();
+    chat.push('```\n\ndef average(items):\n    return cost(items) / len(items)\n\n\n```');
+    await zed.andSettle(() => {
+      zed.press('ctrl+Home', 'ctrl+Right', 'Right', 'ctrl+shift+Right');
+      zed.type('cost');
+    });
+    await zed.codeAction(-2);
+    await until('the request', () => chat.length === 0);
+    await zed.untilRest();
+    await saved('return cost(items) /', 'ctrl+s');
+
+    const other = new Scratch({ 'stock.py': 'import stock\n' });
+    const complete = async (name: string) => {
+      await zed.andSettle(() => {
+        zed.press('ctrl+End');
+        zed.type(`def ${name}_count(items):`);
+        zed.press('Return');
+      });
+      await zed.andSettle(() => zed.type('r'));
+      zed.press('alt+l', 'ctrl+s');
+      const wanted = `def ${name}_count(items):\n    return len(items)\n`;
+      await until(wanted, () => other.read('stock.py').includes(wanted));
+    };
+    await zed.openWindow(other.root, 'stock.py');
+    await zed.untilServers(2);
+    await complete('both');
+    await zed.closeWindow('cart.py');
+    await zed.untilTitle('stock.py');
+    await complete('closed');
+    // Zed keeps a closed window's server running, so only this hands the port over.
+    await zed.endServerIn(scratch.root);
+    await complete('ended');
+  },
+  SLOW,
 );

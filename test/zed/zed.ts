@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { which } from '../../server/process/which.ts';
+import { isRunning } from '../support/agent.ts';
 import { REPOSITORY, type Scratch } from '../support/scratch.ts';
 import { onCleanup, until } from '../support/test.ts';
 
@@ -11,7 +12,7 @@ export const CACHE = join(REPOSITORY, '.cache', 'zed');
 const CLOSE_BANNER = [1187, 37] as const;
 const RESTRICTED_MODE = [95, 37] as const;
 /** Without the status bar, which has spinners. */
-const WINDOW = '1280x700+0+20';
+const WINDOW = '1280x745+0+20';
 const REST_MS = 3000;
 const DRIVERS = '/usr/share/vulkan/icd.d';
 const SETTINGS = `// The test's own settings
@@ -37,6 +38,7 @@ const KEYS = [
 /** Real Zed on a virtual screen, set up by `llma setup zed`. */
 export class Zed {
   readonly #env: NodeJS.ProcessEnv;
+  #pid: number | undefined;
 
   private constructor(readonly scratch: Scratch) {
     this.#env = {
@@ -52,9 +54,10 @@ export class Zed {
   static async start(scratch: Scratch, file: string) {
     await setUp(scratch);
     const zed = new Zed(scratch);
-    // With Composite, the window is black.
+    // With Composite, the window is black. A reset, when xdotool leaves, would drop a Zed that is connecting.
     const screen = zed.#spawn(
       'Xvfb',
+      '-noreset',
       '-displayfd',
       '1',
       '-screen',
@@ -65,17 +68,44 @@ export class Zed {
     );
     zed.#env.DISPLAY = `:${String((await once(screen.stdout, 'data'))[0]).trim()}`;
     zed.#spawn('openbox');
-    zed.#spawn(editorProgram(), scratch.root, scratch.path(file));
-    await zed.untilTitle(file, 120_000);
-    await zed.andSettle(() =>
-      zed.#xdotool('getactivewindow', 'windowsize', '1280', '780', 'windowmove', '0', '0'),
-    );
-    zed.click(...CLOSE_BANNER);
-    await zed.andSettle(() => zed.click(...RESTRICTED_MODE));
-    // Trusts the project. As in real use, llma's pages lie outside it.
-    zed.press('Return');
+    zed.#pid = zed.#spawn(editorProgram(), scratch.root, scratch.path(file)).pid;
+    await zed.#enter(file);
     await zed.untilServers(1);
     return zed;
+  }
+
+  /** Another project, in a window of its own. */
+  async openWindow(folder: string, file: string) {
+    this.#spawn('zed', '--new', folder, join(folder, file));
+    await this.#enter(file);
+  }
+
+  async closeWindow(title: string) {
+    this.#xdotool('search', '--name', title, 'windowactivate', '--sync');
+    await this.untilTitle(title);
+    this.press('ctrl+shift+w');
+  }
+
+  /** Ends the language server that this Zed runs in `folder`. */
+  async endServerIn(folder: string) {
+    const children = execFileSync('ps', ['-o', 'pid=,args=', '--ppid', String(this.#pid)]).toString();
+    const server = [...children.matchAll(/(\d+) .* --stdio$/gm)]
+      .map(([, pid]) => Number(pid))
+      .find((pid) => realpathSync(`/proc/${pid}/cwd`) === folder);
+    if (!server) throw new Error(`Zed runs no server in ${folder}.`);
+    process.kill(server, 'SIGKILL');
+    await until('the server to end', () => !isRunning(server));
+  }
+
+  async #enter(file: string) {
+    await this.untilTitle(file, 120_000);
+    await this.andSettle(() =>
+      this.#xdotool('getactivewindow', 'windowsize', '1280', '780', 'windowmove', '0', '0'),
+    );
+    this.click(...CLOSE_BANNER);
+    await this.andSettle(() => this.click(...RESTRICTED_MODE));
+    // Trusts the project. As in real use, llma's pages lie outside it.
+    this.press('Return');
   }
 
   get title() {
@@ -86,7 +116,7 @@ export class Zed {
     }
   }
 
-  /** Zed starts one for the project, and one for a page. */
+  /** Zed starts one for each project, and one for a page. */
   untilServers(count: number) {
     const folder = join(this.scratch.environment.dataDir, 'run');
     const marks = () =>
@@ -115,10 +145,10 @@ export class Zed {
     });
   }
 
-  /** Chooses the code action at this place in the menu, from 0. */
+  /** Chooses the code action at this place in the menu, from 0; or from the end, where -1 is the last. */
   async codeAction(index: number) {
     await this.andSettle(() => this.press('ctrl+period'));
-    this.press(...Array<string>(index).fill('Down'), 'Return');
+    this.press(...Array<string>(Math.abs(index)).fill(index < 0 ? 'Up' : 'Down'), 'Return');
   }
 
   press(...keys: string[]) {
