@@ -8,16 +8,13 @@ import { type Directive, directiveOf } from '../core/directive.ts';
 import { UserError } from '../core/errors.ts';
 import type { Journal } from '../core/events/index.ts';
 import { openConversation } from './open-conversation.ts';
-import { splitResumption } from './resumption.ts';
 import type { Turn } from './turn.ts';
 
 /** Runs the turn in the mode that the user chose. */
 export async function runMode(turn: Turn): Promise<AgentOutcome> {
   const { request, project, journal } = turn;
   // A Subagents switch that was left on means nothing in Ask mode, or in Plan mode, which has its own roles.
-  const directive =
-    splitResumption(request.text)?.directive ??
-    directiveOf(request.mode === 'agent' ? request : { ...request, orchestrate: undefined });
+  const directive = directiveOf(request.mode === 'agent' ? request : { ...request, orchestrate: undefined });
   if (directive && request.mode === 'ask')
     throw new UserError('Ask mode cannot change anything, so it starts no agents; switch to Agent mode.');
   if (directive?.kind === 'orchestrate' && request.mode === 'plan')

@@ -1,7 +1,7 @@
 import type { Brief, Crew } from '../agent/crew.ts';
 import type { AgentOutcome } from '../agent/loop.ts';
 import { clip } from '../core/clipped-text.ts';
-import { DIRECTIVE_WORD, type Directive } from '../core/directive.ts';
+import { DIRECTIVE_WORD, type Directive, RESUMPTION } from '../core/directive.ts';
 import { UserError } from '../core/errors.ts';
 import type { Journal } from '../core/events/index.ts';
 import { LIMITS } from '../core/limits.ts';
@@ -15,7 +15,6 @@ import type { Surroundings } from '../workflow/run-context.ts';
 import type { StoredRun } from '../workflow/run-store.ts';
 import { requireMeans, runWorkflow } from '../workflow/run-workflow.ts';
 import { untrustedClaim } from '../workflow/trust.ts';
-import { splitResumption } from './resumption.ts';
 import type { Turn } from './turn.ts';
 import { Workflows } from './workflows.ts';
 
@@ -144,7 +143,7 @@ function briefingOf(journal: Journal): { task: string; briefing: string } {
 function remarkOf(journal: Journal): string | undefined {
   const message = journal.events().findLast(isTyped);
   const said = message?.prompt ?? message?.text ?? '';
-  const words = splitResumption(said)?.rest ?? said;
+  const words = said.replace(RESUMPTION, '').trim();
   const attaches = message?.attachments?.some(({ kind }) => kind !== 'open-file');
   if (ONLY_GO_ON.test(words) && !attaches) return undefined;
   return [message?.context, ...skillOf(journal), words].filter(Boolean).join('\n\n');

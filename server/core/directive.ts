@@ -13,6 +13,9 @@ export type Directive =
 /** `@orchestrate[:HOW]` or `@workflow[:NAME]`, at the start of a message. */
 export const DIRECTIVE_WORD = /^\s*@(orchestrate|workflow)(?::(?:"([^"\n]+)"|(\S*)))?(?=\s|$)/;
 
+/** `@resume RUN` or `@apply RUN`, which further words may follow. */
+export const RESUMPTION = /^\s*@(resume|apply)\s+([0-9a-f]{8})[,:.]?(?=\s|$)/;
+
 /** The words of a message outrank a client's switches. Throws for one that is malformed. */
 export function directiveOf(message: {
   text: string;
@@ -20,7 +23,7 @@ export function directiveOf(message: {
   workflow?: string;
 }): Directive | undefined {
   const { text, orchestrate, workflow } = message;
-  const [, verb, runId] = /^\s*@(resume|apply)\s+([0-9a-f]{8})\s*$/.exec(text) ?? [];
+  const [, verb, runId] = RESUMPTION.exec(text) ?? [];
   if (runId) return { kind: verb === 'apply' ? 'apply' : 'resume', runId };
   const [word, kind, quoted, bare] = DIRECTIVE_WORD.exec(text) ?? [];
   if (!word) {
