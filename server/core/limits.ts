@@ -51,6 +51,10 @@ export const LIMITS = {
     bounds: 'Seconds that a model server on this machine may be silent; see `retry.requestTimeout`',
   },
   toolOutputChars: { value: 30_000, bounds: 'Characters of one tool result; the head and the tail are kept' },
+  liveOutputChars: {
+    value: 4000,
+    bounds: "Characters of a running command's output that are shown at a time",
+  },
   lineChars: { value: 2000, bounds: 'Characters of one line that `read_file` shows' },
   listedEntries: { value: 400, bounds: 'Entries that `list_files` shows' },
   commandSeconds: { value: 3600, bounds: 'Seconds that an agent may give one command' },

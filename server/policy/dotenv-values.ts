@@ -11,8 +11,10 @@ const DEPTH = 2;
 
 /** Hides the secrets of the project's `.env` files, which an approved command or an MCP tool can print. */
 export function hideDotenvValues(root: string, text: string): string {
-  // Longest first, since one secret may hold another.
+  // Output is shown and cut by lines, so each line of a longer secret counts too. One secret may hold another.
   return secretsIn(root)
+    .flatMap((secret) => [secret, ...secret.split('\n').map((line) => line.trim())])
+    .filter((part) => part.length >= SHORTEST)
     .sort((a, b) => b.length - a.length)
     .reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
 }
@@ -22,7 +24,7 @@ function secretsIn(root: string): string[] {
     attempt(() => Object.entries(parseEnv(readUserFile(path) ?? ''))),
   );
   return entries.flatMap(([name, value = '']) =>
-    value.length >= SHORTEST && (SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(value)) ? value : [],
+    SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(value) ? value : [],
   );
 }
 

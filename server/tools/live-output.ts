@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
-import { Serial } from '../core/async.ts';
+import { LIMITS } from '../core/limits.ts';
 import { splitLines } from '../core/text.ts';
 
-const PIECE_CHARS = 4000;
+const PIECE_CHARS = LIMITS.liveOutputChars.value;
 const PAUSE_MS = 250;
 /** After this much, a command is flooding, and nobody reads along. */
 const FLOOD = { chars: 200_000, pauseMs: 2000 };
@@ -19,16 +19,15 @@ type Stream = 'stdout' | 'stderr';
 export class LiveOutput {
   /** Undefined while a line that is too long is being passed over. */
   readonly #unfinished: Record<Stream, string | undefined> = { stdout: '', stderr: '' };
-  readonly #inOrder = new Serial();
   #lines = '';
   #cutChars = 0;
   #shownChars = 0;
   #state: 'starting' | 'showing' | 'closed' = 'starting';
-  #timer = setTimeout(() => void this.#tick(), PAUSE_MS);
+  #timer = setTimeout(() => this.#tick(), PAUSE_MS);
 
-  /** `hider` gives the function that removes secrets from whole lines. */
+  /** `hide` removes secrets from whole lines. */
   constructor(
-    private readonly hider: () => Promise<(lines: string) => string>,
+    private readonly hide: (lines: string) => string,
     private readonly show: (text: string) => void,
   ) {}
 
@@ -47,10 +46,10 @@ export class LiveOutput {
   }
 
   /** Shows the rest, once the command has ended. */
-  async finish(): Promise<void> {
+  finish(): void {
     if (this.#state !== 'showing') return;
     for (const stream of ['stdout', 'stderr'] as const) if (this.#unfinished[stream]) this.add('\n', stream);
-    await this.#flush();
+    this.#flush();
   }
 
   close(): void {
@@ -66,29 +65,27 @@ export class LiveOutput {
     return found ? text.slice(end) : undefined;
   }
 
-  async #tick(): Promise<void> {
-    if (this.#state === 'starting') this.#state = 'showing';
-    const costMs = await this.#flush();
+  #tick(): void {
+    this.#state = 'showing';
+    const costMs = this.#flush();
     const usualMs = this.#shownChars > FLOOD.chars ? FLOOD.pauseMs : PAUSE_MS;
-    if (this.#state !== 'closed')
-      this.#timer = setTimeout(() => void this.#tick(), Math.max(usualMs, costMs * REST_FACTOR));
+    this.#timer = setTimeout(() => this.#tick(), Math.max(usualMs, costMs * REST_FACTOR));
   }
 
-  /** Gives the milliseconds that it cost. A failure costs only this piece: the result has the output too. */
-  #flush(): Promise<number> {
-    const showPiece = async (): Promise<number> => {
-      if (!this.#lines && this.#cutChars === 0) return 0;
-      const hide = await this.hider();
-      if (this.#state === 'closed') return 0;
-      const started = performance.now();
-      const cut = this.#cutChars > 0 ? `[… ${this.#cutChars} characters cut …]\n` : '';
-      const text = cut + hide(plainLines(this.#lines));
-      [this.#lines, this.#cutChars] = ['', 0];
-      this.#shownChars += Math.max(text.length, cut ? PIECE_CHARS : 0);
-      this.show(text);
-      return performance.now() - started;
-    };
-    return this.#inOrder.run(showPiece).catch(() => 0);
+  /** Gives the milliseconds that it cost. */
+  #flush(): number {
+    if (!this.#lines && this.#cutChars === 0) return 0;
+    const started = performance.now();
+    const cut = this.#cutChars > 0 ? `[… ${this.#cutChars} characters cut …]\n` : '';
+    const lines = this.#lines;
+    [this.#lines, this.#cutChars] = ['', 0];
+    this.#shownChars += cut ? PIECE_CHARS : lines.length;
+    try {
+      this.show(cut + this.hide(plainLines(lines)));
+    } catch {
+      // Only this piece is lost: the result has the output too.
+    }
+    return performance.now() - started;
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Approver } from '../agent/approver.ts';
 import type { ChangeTracker } from '../agent/checkpoint.ts';
 import type { ApprovalRequest } from '../core/approval.ts';
-import { lazy, unlessAborted } from '../core/async.ts';
+import { unlessAborted } from '../core/async.ts';
 import { type ChangePreview, previewOf } from '../core/change-set.ts';
 import { UserError } from '../core/errors.ts';
 import type { EventOf, Journal } from '../core/events/index.ts';
@@ -16,7 +16,6 @@ import type { Sandbox } from '../process/sandbox/index.ts';
 import { type Executable, execute } from './execute.ts';
 import { watchForNewErrors } from './get-diagnostics.ts';
 import { LiveOutput } from './live-output.ts';
-import { secretLineHider } from './secret-lines.ts';
 import type { Effect, ToolContext } from './tool.ts';
 
 /** Everything that one agent's steps need. */
@@ -146,7 +145,7 @@ async function executeLive(
 ): ReturnType<typeof execute> {
   const confinement = sandbox && { sandbox, home: context.sandboxHome, readable: context.sandboxReadable };
   const live = new LiveOutput(
-    lazy(() => secretLineHider(context.projectPaths, signal)),
+    (lines) => hideDotenvValues(context.projectPaths.root, lines),
     // The journal removes keys.
     (text) => context.journal.record({ type: 'tool-output', callId, text }),
   );
@@ -155,7 +154,7 @@ async function executeLive(
       signal,
       onOutput: (text, stream) => live.add(text, stream),
     });
-    await live.finish();
+    live.finish();
     return result;
   } finally {
     live.close();

@@ -103,7 +103,7 @@ export function sandboxVariables({ variables, home }: Environment, sessionHome: 
 }
 
 /** Walks ignored folders too, since that is where secrets are kept. */
-export async function findSecrets(
+async function findSecrets(
   paths: PathPolicy,
   hiddenFolders: string[],
   signal: AbortSignal,

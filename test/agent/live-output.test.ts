@@ -100,14 +100,14 @@ test('wherever chunks end, each line is shown whole or counted as cut', async ()
   const check = async ([lines, size]: [string[], number]) => {
     let shown = '';
     const live = new LiveOutput(
-      async () => (text) => text,
+      (text) => text,
       (text) => (shown += text),
     );
     live.add('<>\n', 'stderr');
     await until('the first piece', () => shown);
     const text = lines.join('');
     for (let at = 0; at < text.length; at += size) live.add(text.slice(at, at + size), 'stdout');
-    await live.finish();
+    live.finish();
     live.close();
     const [, cut = 0, kept = ''] = /^<>\n(?:\[… (\d+) characters cut …\]\n)?((?:<x*>\n)*)$/.exec(shown)!;
     assert.is(Number(cut) + kept.length, text.length);
