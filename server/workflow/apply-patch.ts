@@ -9,11 +9,12 @@ import { lineEndingOf, withLineEnding } from '../core/text.ts';
 import { isLinkFree } from '../policy/real-path.ts';
 import type { DiskChange } from '../workspace/baseline.ts';
 import { type FileState, readFileState, restoreFileState } from '../workspace/file-state.ts';
+import { unsavedAmong } from '../workspace/search.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { currentState } from './project-files.ts';
 
 /**
- * Brings a run's changes into the project, all or none, and gives the names of those made in the editor.
+ * Brings a run's changes into the project, all or none, and gives the names of those that the editor has yet to save.
  * An open text file takes the one write path. The rest are copied as bytes, since a patch may hold
  * images, links, modes and deletions.
  */
@@ -54,7 +55,8 @@ export async function applyPatch(
     if (inEditor.length > 0) await changes.write({ label: 'Apply the patch', files: inEditor });
   });
   changes.record(onDisk);
-  return inEditor.map(({ base }) => base.name);
+  const edited = inEditor.flatMap(({ base }) => workspace.editor.buffer(base.path) ?? []);
+  return (await unsavedAmong(edited)).map((buffer) => workspace.textOf(buffer).name);
 }
 
 /** A folder can give way to a file only if the patch takes away all that it holds, which leaves out ignored files. */

@@ -7,7 +7,7 @@ import { applyPatch } from './apply-patch.ts';
 import { titleOf } from './graph.ts';
 import { runModelJob } from './model-job.ts';
 import { reportProgress } from './progress.ts';
-import { revisionTask } from './prompts.ts';
+import { revisionTask, withoutVerdict } from './prompts.ts';
 import type { FileStatistic } from './repository.ts';
 import { jobOf, resultOf, type RunContext, RunHalted } from './run-context.ts';
 import type { StepResult } from './run-store.ts';
@@ -121,9 +121,8 @@ function findings(context: RunContext): string {
   const reviews = results.filter(({ node }) => node.kind === 'reviewer');
   return [
     ...new Set(context.run.record.steps.flatMap(([, { warning }]) => warning ?? [])),
-    ...reviews.map(
-      ({ node, status, output }) =>
-        `## Review${reviews.length > 1 ? `: ${titleOf(node)}` : ''}\n\n**Verdict: ${VERDICTS[status]}**\n\n${output}`,
+    ...reviews.map(({ node, status, output }) =>
+      `## Review${reviews.length > 1 ? `: ${titleOf(node)}` : ''}\n\n**Verdict: ${VERDICTS[status]}**\n\n${withoutVerdict(output)}`.trimEnd(),
     ),
     ...(commands.length > 0 ? [`## Commands\n\n${commands.join('\n')}`] : []),
   ].join('\n\n');

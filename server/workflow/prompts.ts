@@ -80,6 +80,15 @@ export function reviewerTask(context: RunContext, node: WorkflowNode, diff: stri
   ]);
 }
 
+/** Without a last line that holds only the verdict. */
+export function withoutVerdict(review: string): string {
+  const lines = review.trimEnd().split('\n');
+  const isBare = !/[\p{L}\p{N}]/u.test((lines.at(-1) ?? '').replace(VERDICT_LINE, ''));
+  return isBare && verdictIn(lines.at(-1) ?? '') !== 'unknown'
+    ? lines.slice(0, -1).join('\n').trimEnd()
+    : review;
+}
+
 /** Only a verdict on a line of its own counts: prose that mentions approval does not. */
 export function verdictIn(review: string): 'passed' | 'failed' | 'unknown' {
   const word = [...review.matchAll(VERDICT_LINE)].at(-1)?.[1];

@@ -157,6 +157,7 @@ test('skills, orchestration and workflows are slash commands', async () => {
   model.reply('The plan', EDIT, 'Edited');
   await acp.prompt('/workflow:solo Use digits');
   assert.is(scratch.read('a.txt'), 'one\n2\n');
+  assert.match(acp.text(), /Applied 1 file(?![^]*not yet saved)/);
   const patch = acp.permissions.at(-1).toolCall.content.at(-1);
   assert.equal([patch.path, patch.newText], [scratch.path('a.txt'), 'one\n2\n']);
   assert.equal(

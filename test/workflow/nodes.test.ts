@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { citationsIn } from '../../server/workflow/citations.ts';
-import { verdictIn } from '../../server/workflow/prompts.ts';
+import { verdictIn, withoutVerdict } from '../../server/workflow/prompts.ts';
 import { toolNames } from '../support/agent.ts';
 import { FakeEditor } from '../support/fake-editor.ts';
 import { call } from '../support/model-server.ts';
@@ -303,4 +303,14 @@ test('a run does not go on once trust is withdrawn, and a repair that no reviewe
   assert.deepEqual(asked('code'), []);
   await trust();
   assert.match((await scratch.llma(['runs', 'resume', '--yes'])).stderr, /Not reviewed[^]*Verdict: approved/);
+});
+
+test('a review is shown without its verdict line, unless that line says more', () => {
+  assert.equal(withoutVerdict('Fine.\n\n**VERDICT: APPROVE**\n'), 'Fine.');
+  for (const review of [
+    'VERDICT: CHANGES, since a test fails',
+    'Fine.\n```',
+    'VERDICT: APPROVE\nBut see line 3.',
+  ])
+    assert.equal(withoutVerdict(review), review);
 });
