@@ -1,4 +1,4 @@
-import { type ParseError, parse } from 'jsonc-parser';
+import { createScanner, type ParseError, parse } from 'jsonc-parser';
 import type { ToolCall } from '../core/events/chat.ts';
 import { isRecord, tryParseJson } from '../core/json.ts';
 import type { Message, ToolSpec } from '../model/messages.ts';
@@ -76,9 +76,28 @@ export function nativePlainLength(text: string, previous = ''): number {
 export function unparsedCalls(text: string, tools: readonly ToolSpec[]): WrittenCall[] {
   const start = nativePlainLength(text);
   const isFenced = text.slice(0, start).split('```').length % 2 === 0;
-  if (isFenced || !/(<\/tool_call>|\}(\s*```)?)$/.test(text.trimEnd())) return [];
+  if (isFenced || hasProse(text.slice(start))) return [];
   const calls = writtenCalls(text.slice(start), tools);
   return calls.some(({ name }) => tools.some((tool) => tool.name === name)) ? calls : [];
+}
+
+/** Whether anything stands outside the tags of calls, JSON values and their fences. */
+function hasProse(text: string): boolean {
+  const outsideTags = text
+    .split('<tool_call>')
+    .map((part, index) => (index === 0 ? part : part.replace(/^[^]*?<\/tool_call>/, '')))
+    .join('');
+  const json = outsideTags.replace(/```(json)?/g, '').trim();
+  const scanner = createScanner(json, true);
+  let depth = 0;
+  while (scanner.getPosition() < json.length) {
+    scanner.scan();
+    const character = json.charAt(scanner.getTokenOffset());
+    if (character === '{' || character === '[') depth++;
+    else if (depth === 0) return true;
+    else if (character === '}' || character === ']') depth--;
+  }
+  return depth > 0 && !json.endsWith('}');
 }
 
 /** The calls in a whole reply. Untagged JSON counts only when it names a tool. */

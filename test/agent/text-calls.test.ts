@@ -48,6 +48,7 @@ test('a call that the server left in the text is run, and the tools go as text f
   for (const text of [
     ['Looking.\n<tool', `_call>\n${CALL}\n</tool_call>`],
     [pretty],
+    [`<tool_call>\n${pretty}`],
     ['``', `\`json\n${pretty}\n\`\`\``],
   ]) {
     const { editor, model } = await startEditor({
@@ -75,6 +76,10 @@ test('an answer that only quotes a call is shown whole, and nothing is run', asy
     `Like this:\n\`\`\`\n${tagged}`,
     `Like this:\n\`\`\`json\n${CALL}\n\`\`\``,
     '{"name": "my-package"}',
+    `${tagged}\nreads a file, and so does this:\n${tagged}`,
+    `<tool_call> opens a call:\n${tagged}`,
+    `${tagged}\nThe arguments may also be {}`,
+    `\`\`\`json\n${CALL}\n\`\`\`\nYour server handles it here:\n\`\`\`js\nfunction handle() {}\n\`\`\``,
   ];
   const { editor, model } = await startEditor({
     files: { 'a.txt': 'hello' },
