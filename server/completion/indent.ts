@@ -3,7 +3,13 @@ import { balanceOf } from './brackets.ts';
 import { depthOf, opensBlock, type Site } from './site.ts';
 
 /** Two lines that are one statement, whose second may have any indent. */
-const RUNS_ON = /[-+*/%&|^,=<>?.\\]\s*\n|\n\s*[-+*/%&|^?:.]|^\s*(if|else|for|while)\b[^\n]*[^:{\s]\s*\n/;
+const RUNS_ON = /[-+*/%&|^,=<>?.\\]\s*\n|\n\s*([-+*/%&|^?:.]|(and|or|where)\b)/;
+/** An assignment, a call, a comment or the like: no deeper line belongs to it. */
+const STATEMENT =
+  /^[\w$][^=(]* [-+*/|&:]?= |^[\w$][\w$.: ]*\(.*\)$|;$|^(return|raise|import|from|assert)\b|^(#|\/\/) |^""".+"""$/;
+/** These may open a block with no mark at the line's end. */
+const CONTROL =
+  /(^|= |return )(if|else|else?if|unless|for|foreach|while|until|case|match|using|lock|function)\b/;
 
 /** Fits a reply to a cursor that stands in a line's indentation. */
 export function indentedOnce(text: string, site: Site, fromChat: boolean): string {
@@ -32,8 +38,20 @@ function withoutExcess(text: string, excess: string, site: Site): string {
   const [first = '', ...others] = kept.split('\n');
   const second = others.find((line) => line.trim());
   if (excess === '' || second === undefined || RUNS_ON.test(`${first}\n${second}`)) return kept;
-  const unit = indentUnit(`${site.prefix}${first}`.split('\n'));
-  const step = opensBlock(first) || balanceOf(first).open > 0 ? depthOf(unit) : 0;
-  const isShifted = depthOf(second) === depthOf(site.before + first) + step + depthOf(excess);
+  const unit = depthOf(indentUnit(`${site.prefix}${first}`.split('\n')));
+  const step = stepAfter(first.trim(), unit, depthOf(excess));
+  const isShifted =
+    step !== undefined && depthOf(second) === depthOf(site.before + first) + step + depthOf(excess);
   return isShifted ? kept.replaceAll(`\n${excess}`, '\n') : kept;
+}
+
+/** How much deeper than `line` the next one must be. Undefined when it may just as well be `excess` deeper still. */
+function stepAfter(line: string, unit: number, excess: number): number | undefined {
+  const { open, inString } = balanceOf(line);
+  if (inString || /^([-*+]|\d+\.) /.test(line)) return undefined;
+  if (opensBlock(line)) return unit;
+  // Many styles indent what is inside brackets twice.
+  if (open > 0) return excess === unit ? undefined : unit;
+  const code = line.slice(0, 500);
+  return STATEMENT.test(code) && !CONTROL.test(code) ? 0 : undefined;
 }

@@ -128,6 +128,24 @@ test('a block that the model wrote too deep is moved back whole', () => {
     check('def f():\n    ‸', `    ${rest}`, rest);
 });
 
+test('lines that are rightly deeper than the first stay where they are', () => {
+  const blocks = [
+    ['def f():\n    ‸', 'if a:  # Why.\n        b()'],
+    ['def f():\n    ‸', 'x = g(\n            a,\n    )'],
+    ['def f():\n    ‸', 'x = """Usage\n        run it"""'],
+    ['steps:\n  ‸', '- name: a\n    run: b'],
+    ['steps:\n  ‸', '- with:\n      a: b'],
+    ['items.each do |a|\n  ‸', 'unless a\n    b\n  end'],
+    ['items.each do |a|\n  ‸', 'x = if a\n    b\n  end'],
+    ['void F() {\n    ‸\n}', 'foreach(var a in b)\n        c();'],
+    ['local function f()\n  ‸\nend', 'repeat\n    a()\n  until b'],
+  ];
+  assert.equal(
+    blocks.map(([fixture, block]) => streamed([/( +)‸/.exec(fixture)![1] + block], fixture, 'infill')),
+    blocks.map(([, block]) => block),
+  );
+});
+
 test('a blank line is indented once', () => {
   check('def f():\n    ‸', '    return 1', 'return 1');
   check('def f():\n\t‸', '\treturn 1', 'return 1');
