@@ -20,8 +20,15 @@ const INTRODUCTION =
   /^(sure|certainly|of course|okay|here(['’]s| is| are| it is| you go)|below is|the (updated|rewritten|fixed|corrected|revised|modified) \w+)\b.*[:.!]$/i;
 const REMARK = /^(This|These|The|I|In this|Here|Now|Note|Let me know)\b/;
 const REMARK_HEADING = /^(\*\*)?(Explanation|Changes( made)?):(\*\*)?$/;
+const PROGRAM =
+  /^(pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|swift|[ch](pp|xx)?|cc|cs|rb|php|lua|dart|zig|exs?|hs|ml|jl|r|pl|sh|bash|zsh|ps1|sql|s?css|json|toml)$/;
 const REFUSAL =
   /^(sorry,|i(['’]m| am) (sorry|unable|not able|not sure)|i (can['’]?t|cannot|apologi[sz]e|don['’]t)|as an ai\b)/i;
+
+/** Whether what follows `before` is a program's code, and not markup, data, a string or a comment. */
+export function takesOnlyCode(language: string, before: string): boolean {
+  return PROGRAM.test(language) && !endsInsideText(before);
+}
 
 export function withoutThinking(reply: string): string {
   return toLf(reply).replace(/^\s*<(think|thinking)>[\s\S]*?(<\/\1>\s*?(\n|(?=\S))|$)/, '');
@@ -30,8 +37,14 @@ export function withoutThinking(reply: string): string {
 /**
  * The code in a reply that is bare, fenced, or fenced between lines of prose.
  * `original` is what it rewrites, which may have fences of its own; `isProse` says that the file is a document.
+ * `isOnlyCode` says that no sentence can stand where the reply goes.
  */
-export function codeOfReply(reply: string, original: string, isProse: boolean): ReplyCode {
+export function codeOfReply(
+  reply: string,
+  original: string,
+  isProse: boolean,
+  isOnlyCode = false,
+): ReplyCode {
   const text = withoutThinking(reply)
     .replace(/^([A-Z].*[:.]) *(```\w*)(?=\n)/, '$1\n$2')
     .replace(/^\s*\n/, '')
@@ -42,7 +55,10 @@ export function codeOfReply(reply: string, original: string, isProse: boolean): 
   const own = fencesIn(original.split('\n'));
   const [first] = fences;
   if (!first || !isWrapped(lines, fences, own, isProse, original))
-    return { code: bare(isProse ? lines : withoutRemark(lines, original), original, isProse), language: '' };
+    return {
+      code: bare(isOnlyCode ? withoutRemark(lines, original) : lines, original, isProse),
+      language: '',
+    };
   if (own.length > 0 || isProse) {
     const closing = fences.findLast((fence) => fence !== first && closes(fence, first));
     // An odd count means that the wrapper was never closed, and the last fence is the text's own.
@@ -96,7 +112,7 @@ function isWrapped(
 /** Whether a string or a comment of several lines is still open, so that a fence after it is part of the code. */
 function endsInsideText(code: string): boolean {
   const isOdd = (mark: RegExp): boolean => (code.match(mark)?.length ?? 0) % 2 === 1;
-  const opensComment = /^\s*\/\*/m.test(code.slice(code.lastIndexOf('*/') + 1));
+  const opensComment = /^[ \t]*\/\*/m.test(code.slice(code.lastIndexOf('*/') + 1));
   return opensComment || [/"""/g, /'''/g].some(isOdd) || (isOdd(/`/g) && /([=(]|return)\s*\w*`/.test(code));
 }
 

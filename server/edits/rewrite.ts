@@ -6,7 +6,7 @@ import { fillSlot, type Slot, slotAt } from './fit-reply.ts';
 import { changeFromLf, spanInLf, toLf } from './line-endings.ts';
 import { parsePatch } from './parse-patch.ts';
 import { patchText } from './patch.ts';
-import { codeOfReply } from './reply-code.ts';
+import { codeOfReply, takesOnlyCode } from './reply-code.ts';
 import { type EditTask, languageOf, requireSelectionSize } from './task.ts';
 
 export interface RewriteRequest {
@@ -28,7 +28,7 @@ export function rewriteTask({ file, span, instruction }: RewriteRequest): EditTa
   const language = languageOf(file.name);
   const changeFrom = (reply: string): FileChange => {
     const isProse = PROSE.test(language) && (language !== '' || slot.selected.includes('```'));
-    const found = codeOfReply(reply, slot.selected, isProse);
+    const found = codeOfReply(reply, slot.selected, isProse, takesOnlyCode(language, slot.before));
     const isDiff = /^(diff|patch)$/.test(found.language) && !/^(diff|patch)$/.test(language);
     const code = isDiff ? patched(file, slot, found.code) : found.code;
     const marker = elisionIn(slot.selected, code);

@@ -51,7 +51,7 @@ export function testsTask({ source, span, target, example, instruction }: TestsR
       { role: 'user', content },
     ],
     changeFrom(reply) {
-      const tests = codeOfReply(reply, '', false).code.trimEnd();
+      const tests = codeOfReply(reply, '', false, true).code.trimEnd();
       if (!tests.trim()) throw new UserError('The model wrote no tests.');
       return changeFromLf(target, existing.trim() ? withTests(existing, tests, language) : `${tests}\n`);
     },

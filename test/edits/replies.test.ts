@@ -113,6 +113,21 @@ const FITS = {
 for (const [name, [fixture, reply, expected]] of Object.entries(FITS))
   test(`fitting ${name}`, () => assert.is(rewritten(fixture, reply), expected));
 
+test('a last paragraph that belongs in the file is not taken for an explanation', () => {
+  const paragraph = 'This adds up all of the items.';
+  const cases = [
+    ['COMMIT_EDITMSG', '«fix total»\n', `Fix total\n\n${paragraph}`],
+    ['a.html', '«<h1>Total</h1>»\n', `<h1>Sum</h1>\n\n${paragraph}`],
+    ['a.yml', '«version: 1»\n', 'version: 2\n\nChanges:\n- faster'],
+    ['a.py', '"""\n«Total»\n"""\n', `Sum\n\n${paragraph}`],
+    ['a.c', '/*\n«Total»\n*/\n', `Sum\n\n${paragraph}`],
+  ];
+  assert.equal(
+    cases.map(([name, fixture, reply]) => rewritten(fixture, reply, name)),
+    cases.map(([, fixture, reply]) => fixture.replace(/«.*»/, reply)),
+  );
+});
+
 test('indentation is left to the model when the instruction is about it', () => {
   assert.is(rewritten('«    a()»\n', 'a()', 'a.py', 'dedent this'), 'a()\n');
 });

@@ -33,7 +33,7 @@ const FILE = { path: '/a.py', name: 'a.py', text: 'def f():\n    return 1\n\npri
 const PARSERS: Record<string, [sample: string, check: (text: string) => unknown]> = {
   'an edit': [
     '<think>Hm.</think>\nHere it is:\n```python\ndef f():\n    return 2\n```\nThat is all.',
-    (text) => assert.ok(codeOfReply(text, FILE.text, false).code.length <= text.length),
+    (text) => assert.ok(codeOfReply(text, FILE.text, false, true).code.length <= text.length),
   ],
   'a patch': [
     '```diff\ndiff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1,2 +1,2 @@\n def f():\n-    return 1\n+    return 2\n\\ No newline at end of file\n```',
