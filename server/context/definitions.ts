@@ -40,6 +40,8 @@ const FOREIGN_TOOLS = new Map([
   ['bash', ['run_terminal']],
   ['webfetch', ['web_fetch']],
   ['task', ['delegate_to_agent']],
+  ['agent', ['delegate_to_agent']],
+  ['skill', ['load_skill']],
   ['askuserquestion', ['ask_user']],
 ]);
 
@@ -75,9 +77,17 @@ function definitionOf(text: string, file: string, fileName: string, kind: string
     tools: toolNames(
       fields.tools ?? fields.tool ?? fields['allowed-tools'] ?? fields.allowed_tools ?? fields.allowedtools,
     ),
-    deniedTools: toolNames(fields.disallowedtools ?? fields['disallowed-tools']),
+    deniedTools: toolNames(
+      fields.disallowedtools ?? fields['disallowed-tools'] ?? fields.disallowed_tools,
+    )?.flatMap(allDeniedBy),
     file,
   };
+}
+
+/** Python can run any command, and an MCP server's name stands for all of its tools. */
+function allDeniedBy(name: string): string[] {
+  if (name === 'run_terminal') return [name, 'run_python'];
+  return name.startsWith('mcp_') && !name.endsWith('*') ? [name, `${name}_*`] : [name];
 }
 
 function toolNames(value: unknown): string[] | undefined {

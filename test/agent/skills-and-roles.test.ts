@@ -1,6 +1,9 @@
 import fc from 'fast-check';
 import * as assert from 'uvu/assert';
+import { loadDefinitions } from '../../server/context/definitions.ts';
 import { parseFrontmatter } from '../../server/context/frontmatter.ts';
+import { fullRights, mayUse, narrowRights } from '../../server/policy/rights.ts';
+import { workspaceWith } from '../edits/workspace.ts';
 import { agentTurn, toolNames } from '../support/agent.ts';
 import { startEditor } from '../support/fake-editor.ts';
 import { call } from '../support/model-server.ts';
@@ -54,6 +57,28 @@ test('disallowedTools holds for a role and for a skill', async () => {
     const { model, scratch } = await agentTurn(steps, { files });
     assert.match(model.sent, 'not allowed here');
     assert.not(scratch.exists('a'));
+  }
+});
+
+test('a denied name covers all that it covers in Claude Code, however the field is spelt', async () => {
+  const tools = ['read_file', 'run_terminal', 'run_python', 'delegate_to_agent', 'load_skill'];
+  const all = [...tools, 'mcp_db_drop', 'mcp_db_query', 'mcp_dbx_query'];
+  const cases = {
+    'disallowedTools: Bash': ['run_terminal', 'run_python'],
+    'disallowedTools: mcp__db': ['mcp_db_drop', 'mcp_db_query'],
+    'disallowedTools: mcp__db__drop': ['mcp_db_drop'],
+    'disallowedTools: Agent, Skill': ['delegate_to_agent', 'load_skill'],
+    'disallowed_tools: Read': ['read_file'],
+  };
+  for (const [field, denied] of Object.entries(cases)) {
+    const { workspace } = workspaceWith({ '.claude/agents/a.md': `---\n${field}\n---\nWork` });
+    const [role] = (await loadDefinitions(workspace, 'agents')).found;
+    const rights = narrowRights(fullRights([]), role);
+    assert.equal(
+      all.filter((name) => !mayUse(rights, { name, kind: 'read' })),
+      denied,
+      field,
+    );
   }
 });
 
