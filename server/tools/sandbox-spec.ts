@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
@@ -127,10 +127,18 @@ async function findSecrets(
 /** A rule such as `config/prod.yml` would stop matching once `config` had another name. */
 function foldersThatHide(paths: PathPolicy, secrets: string[]): string[] {
   const folders = new Set<string>();
+  const isSecret = paths.secretTest();
   for (const secret of secrets) {
-    const moved = join(paths.root, 'moved', 'elsewhere', basename(secret));
-    if (paths.isSecret(moved) || paths.isSecretFolder(moved)) continue;
-    for (let folder = dirname(secret); folder !== paths.root; folder = dirname(folder)) folders.add(folder);
+    const around: string[] = [];
+    for (let folder = dirname(secret); folder !== paths.root; folder = dirname(folder)) around.push(folder);
+    const isFolder = lstatSync(secret, { throwIfNoEntry: false })?.isDirectory();
+    // A rule may match by depth, or match all but some folders, so one other place proves nothing.
+    const isHiddenAnywhere = around
+      .flatMap((folder) =>
+        ['moved', 'moved/far/away'].map((to) => join(dirname(folder), to, basename(secret))),
+      )
+      .every((moved) => isSecret(moved) || (isFolder && paths.isSecretFolder(moved)));
+    if (!isHiddenAnywhere) for (const folder of around) folders.add(folder);
   }
   return [...folders];
 }

@@ -67,6 +67,13 @@ test('the cut in a long output leaves no part of a key', async () => {
   assert.is((head + tail).replaceAll('[key]', key).length - 1 + Number(cut), lines.length);
 });
 
+test('a secret of several lines is hidden when a command prints only some of them', async () => {
+  const { texts } = await agentTurn([run('head -n 2 .env')], {
+    files: { '.env': 'PRIVATE_KEY="first-third\nsecond-third\nlast-third"\n' },
+  });
+  assert.is(texts[0], 'PRIVATE_KEY="[secret]\n[secret]\nExit code 0.');
+});
+
 const EDIT_THEN_RUN = [
   call('replace_in_file', { path: 'a.txt', old_str: 'old', new_str: 'new' }),
   run('cat a.txt other.txt'),

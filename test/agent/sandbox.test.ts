@@ -54,6 +54,15 @@ if (hasSandbox) {
     assert.equal([approvals[0].kind, approvals[0].reserved], ['command', undefined]);
   });
 
+  test('a folder that a rule depends on cannot be renamed, whatever the other rules match', async () => {
+    for (const rules of ['/*\n!/src\nsrc/live/db.yml', '*/*/db.yml', 'src/live/db.yml\ndb.yml/']) {
+      const files = { '.llmaignore': rules, 'src/live/db.yml': 'hunter2' };
+      const started = await editorWith({ PATH: SYSTEM_PATH }, { files });
+      const { texts } = await continueWith(started, [attempts(["os.rename('src/live', 'src/other')"])]);
+      assert.is(texts[0], '(No output.)\nExit code 0.', rules);
+    }
+  });
+
   test('Python has no network, no secrets and no way to write elsewhere', async () => {
     const files = {
       '.env': 'hunter2',
