@@ -66,7 +66,8 @@ export class CompletionEngine {
     if (query.trigger === 'automatic') await this.#pause(model, signal);
     const snippets = await query.snippets();
     signal.throwIfAborted();
-    const context = withoutKeys(model, this.#window(model, query), snippets);
+    const context = await withoutKeys(model, this.#window(model, query), snippets, signal);
+    signal.throwIfAborted();
     if (!context) return undefined;
     await waitFor(this.#launch(model, query, context), signal);
     const made = this.#cached(query);
@@ -96,7 +97,7 @@ export class CompletionEngine {
     this.#warming = new AbortController();
     const { signal } = this.#warming;
     if (!HABITS[await kindOf(model, signal)].selfHosted) return;
-    const context = withoutKeys(model, this.#window(model, place), snippets);
+    const context = await withoutKeys(model, this.#window(model, place), snippets, signal);
     if (!context) return;
     const request = { ...context.shown, name: place.name, maxTokens: 1 };
     await this.#routes.fill(model, request, { signal, onText: () => undefined });

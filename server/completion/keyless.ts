@@ -9,13 +9,14 @@ export interface KeylessContext {
 }
 
 /** What a model may see of a place. Undefined when the cursor is inside a key, whose halves would be sent apart. */
-export function withoutKeys(
+export async function withoutKeys(
   model: Model,
   window: Window,
   snippets: readonly Snippet[],
-): KeylessContext | undefined {
+  signal: AbortSignal,
+): Promise<KeylessContext | undefined> {
   const whole = window.prefix + window.suffix;
-  const mask = model.maskKeys([whole, ...snippets.map(({ text }) => text)]);
+  const mask = await model.maskKeys([whole, ...snippets.map(({ text }) => text)], signal);
   const [prefix, suffix] = [mask.hide(window.prefix), mask.hide(window.suffix)];
   if (prefix + suffix !== mask.hide(whole)) return undefined;
   return {

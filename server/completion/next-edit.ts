@@ -39,10 +39,13 @@ export async function predictNextEdit(
   const region = linesAround(text, followUpOffset(query) ?? offset, format.linesAround);
   if (region.end - region.start > MAX_REGION_CHARS) return undefined;
   const current = text.slice(region.start, region.end);
-  const mask = model.maskKeys([current]);
+  const mask = await model.maskKeys(
+    [current, ...edits.flatMap(({ before, after }) => [before, after])],
+    signal,
+  );
   const prompt = {
     name,
-    edits,
+    edits: edits.map((edit) => ({ ...edit, before: mask.hide(edit.before), after: mask.hide(edit.after) })),
     region: mask.hide(withLineEnding(current, '\n')),
     regionBefore: mask.hide(withLineEnding(undone(current, region, path, edits.at(-1)), '\n')),
   };

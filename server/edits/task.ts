@@ -31,7 +31,10 @@ const PROGRESS_MS = 250;
 
 /** Asks the model. Changes nothing. */
 export async function runTask(model: Model, task: EditTask, work: Work): Promise<TaskResult> {
-  const mask = model.maskKeys(task.messages.map(({ content }) => content));
+  const mask = await model.maskKeys(
+    task.messages.map(({ content }) => content),
+    work.signal,
+  );
   const messages = task.messages.map((message) => ({ ...message, content: mask.hide(message.content) }));
   const { text: masked, finish, usage } = await askModel(model, messages, work);
   const text = mask.restore(masked);

@@ -4,6 +4,7 @@ import { LIMITS } from '../core/limits.ts';
 import type { ProviderSettings } from '../core/settings/providers.ts';
 import { oneLine } from '../core/text.ts';
 import { HABITS } from './habits.ts';
+import { keyPartsIn } from './key-parts.ts';
 import type { ModelTarget } from './target.ts';
 
 export const KEY_MARK = '[key]';
@@ -82,14 +83,14 @@ export class Credentials {
 
   /** Removes every key that is configured or has been used. */
   redact(text: string): string {
-    return this.#secrets.reduce((clean, secret) => clean.replaceAll(secret, KEY_MARK), text);
+    return this.#foundIn([text]).reduce((clean, secret) => clean.replaceAll(secret, KEY_MARK), text);
   }
 
   /** A stand-in for each key in `texts`, for a model whose reply takes their place in a file. */
   maskFor(texts: readonly string[]): KeyMask {
     const isUsed = (part: string): boolean => texts.some((text) => text.includes(part));
     let number = 0;
-    const pairs = this.#secrets.filter(isUsed).map((key) => {
+    const pairs = this.#foundIn(texts).map((key) => {
       while (isUsed(`[key-${++number}]`));
       return { key, mark: `[key-${number}]` };
     });
@@ -100,10 +101,13 @@ export class Credentials {
   }
 
   /** Longest first, since one key may begin with another. */
+  #foundIn(texts: readonly string[]): string[] {
+    const found = this.#secrets.flatMap((key) => texts.flatMap((text) => keyPartsIn(text, key)));
+    return [...new Set(found)].sort((a, b) => b.length - a.length);
+  }
+
   #keep(secret: string): void {
-    if (PLACEHOLDER.test(secret) || this.#secrets.includes(secret)) return;
-    this.#secrets.push(secret);
-    this.#secrets.sort((a, b) => b.length - a.length);
+    if (!PLACEHOLDER.test(secret) && !this.#secrets.includes(secret)) this.#secrets.push(secret);
   }
 
   #keyFrom(command: string, provider: string): Promise<string> {

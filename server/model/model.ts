@@ -157,8 +157,11 @@ export class Model {
     return this.services.credentials.redact(text);
   }
 
-  maskKeys(texts: readonly string[]): KeyMask {
-    return this.services.credentials.maskFor(texts);
+  /** A key command runs first. Its key would otherwise become known only in the request, as a mark that nothing restores. */
+  async maskKeys(texts: readonly string[], signal: AbortSignal): Promise<KeyMask> {
+    const { credentials } = this.services;
+    await unlessAborted(credentials.headersFor(this.target), signal);
+    return credentials.maskFor(texts);
   }
 
   /** A key may stand in any file, such as the settings themselves, and one provider must not learn another's. */

@@ -1,7 +1,10 @@
 import * as assert from 'uvu/assert';
+import { LIMITS } from '../../server/core/limits.ts';
 import { suggestion } from '../completion/asking.ts';
-import { startEditor } from '../support/fake-editor.ts';
-import type { ModelRequest } from '../support/model-server.ts';
+import { agentTurn } from '../support/agent.ts';
+import type { FakeBuffer } from '../support/fake-buffer.ts';
+import { type FakeEditor, startEditor } from '../support/fake-editor.ts';
+import { call, type ModelRequest } from '../support/model-server.ts';
 import { test } from '../support/test.ts';
 
 const [FIRST, SECOND] = ['sk-first-$&-0123456789', 'sk-second-0123456789'];
@@ -19,18 +22,21 @@ async function withOtherKeys(files = {}) {
 const rewriting = (from: string, to: string) => (request: ModelRequest) =>
   [...request.body.messages.at(-1).content.matchAll(/```\w*\n[^`]*```/g)].at(-1)![0].replaceAll(from, to);
 
-test('an edit keeps the keys in its selection, and the model sees none', async () => {
-  const { editor, model } = await withOtherKeys();
-  const code = `old = ["${FIRST}", "${SECOND}", d[key-1]]`;
-  const buffer = editor.open('a.py', `«${code}»\n`);
-  model.reply(rewriting('old', 'fresh'));
-  const { uri, range } = buffer;
+async function acceptEdit(editor: FakeEditor, { uri, range }: FakeBuffer) {
   const { proposalId } = await editor.request('llma/edit/propose', {
     textDocument: { uri },
     range,
     instruction: 'rename',
   });
   await editor.request('llma/edit/resolve', { proposalId, accept: true });
+}
+
+test('an edit keeps the keys in its selection, and the model sees none', async () => {
+  const { editor, model } = await withOtherKeys();
+  const code = `old = ["${FIRST}", "${SECOND}", d[key-1]]`;
+  const buffer = editor.open('a.py', `«${code}»\n`);
+  model.reply(rewriting('old', 'fresh'));
+  await acceptEdit(editor, buffer);
   assert.is(buffer.text, `${code.replace('old', 'fresh')}\n`);
   assert.not.match(model.sent, '0123456789');
 });
@@ -71,4 +77,49 @@ test('rules and reviews are sent without keys too', async () => {
   await scratch.llma(['review', 'a.py']);
   assert.match(model.sent, /Deploy with \[key\].*a = \\"\[key\]/);
   assert.not.match(model.sent, '0123456789');
+});
+
+test("an edit keeps a key that only the provider's key command knows", async () => {
+  const { editor, model } = await startEditor({ provider: { apiKeyCommand: `echo ${SECOND}` } });
+  const buffer = editor.open('a.py', `«old = "${SECOND}"»\n`);
+  model.reply(rewriting('old', 'fresh'));
+  await acceptEdit(editor, buffer);
+  assert.is(buffer.text, `fresh = "${SECOND}"\n`);
+  assert.not.match(model.sent, '0123456789');
+});
+
+test('the first completion sends no half of a key that only the key command knows', async () => {
+  const { editor, model } = await startEditor({ provider: { apiKeyCommand: `echo ${SECOND}` } });
+  model.reply('x');
+  await suggestion(editor, editor.open('a.py', `a = "${SECOND.replace('-', '‸-')}"\n`));
+  assert.not.match(model.sent, '0123456789');
+});
+
+const LONG = 'sk-ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
+
+test('a key that a limit cuts short is not sent either', async () => {
+  const { model, texts } = await agentTurn([call('read_file', { path: 'bundle.js' })], {
+    provider: { apiKey: LONG },
+    files: { 'bundle.js': `${';'.repeat(LIMITS.lineChars.value - LONG.length + 1)}${LONG}\n` },
+  });
+  assert.match(texts[0], /;\[key\]\[… 2 characters cut/);
+  assert.not.match(model.sent, 'ABCDEF');
+});
+
+test('an edit gets most of a key back as it was, and leaves a shared start alone', async () => {
+  const { editor, model } = await startEditor({ provider: { apiKey: LONG } });
+  const code = `old = ["${LONG.slice(0, -1)}", "${LONG.slice(2)}", "${LONG}", "${LONG.slice(0, 14)}"]`;
+  const buffer = editor.open('a.py', `«${code}»\n`);
+  model.reply(rewriting('old', 'fresh'));
+  await acceptEdit(editor, buffer);
+  assert.is(buffer.text, `${code.replace('old', 'fresh')}\n`);
+  assert.not.match(model.sent, 'XYZabc');
+  assert.match(model.sent, LONG.slice(0, 14));
+});
+
+test('text that looks like part of a dummy key is sent as it is', async () => {
+  const zeros = '0'.repeat(40);
+  const { editor, model } = await startEditor({ provider: { apiKey: `sk-${zeros}` }, replies: ['Yes'] });
+  await editor.send(`Is ${zeros} a commit?`);
+  assert.match(model.sent, zeros);
 });
