@@ -10,9 +10,9 @@ import { withRetries } from './retry.ts';
 /** Streams one chat reply. Aborting the signal closes the connection. */
 export async function chat(model: Model, request: ChatRequest, options: ChatOptions): Promise<ChatReply> {
   const { signal, onDelta, onActivity, onCallProgress, onRetry, retries = model.retries } = options;
-  // Each kind of server has its own switch for thinking.
-  if (thinkingIsOff(model, request) && model.kind === 'generic' && !model.lessons.probe)
-    await unlessAborted(model.probe(), signal);
+  // The kind of server decides its switch for thinking, and on this machine how long it may be silent.
+  if (model.kind === 'generic' && (thinkingIsOff(model, request) || model.isLocal))
+    await unlessAborted(model.lessons.probe?.done ?? model.probe(), signal);
   let shown = false;
   const listeners: Listeners = {
     signal,
