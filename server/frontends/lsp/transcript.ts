@@ -2,7 +2,7 @@ import type { ApprovalAnswer, ApprovalRequest } from '../../core/approval.ts';
 import { clip } from '../../core/clipped-text.ts';
 import type { EventOf, SessionEvent } from '../../core/events/index.ts';
 import { LIMITS } from '../../core/limits.ts';
-import { fenced, oneLine } from '../../core/text.ts';
+import { fenced, headOf, oneLine } from '../../core/text.ts';
 import { type ContextUse, describeUsage } from '../../core/usage.ts';
 import { withFencesClosed } from '../../session/markdown.ts';
 import { isTyped } from '../../session/turns.ts';
@@ -208,7 +208,7 @@ export class Transcript {
     if (!block) return;
     block.output = [...(block.output ?? []), ...event.text.replace(/\n$/, '').split('\n')]
       .slice(-LIVE_OUTPUT.lines)
-      .map((line) => line.slice(0, LIVE_OUTPUT.lineChars));
+      .map((line) => headOf(line, LIVE_OUTPUT.lineChars));
   }
 
   /** A worker's steps have no lines of their own. */
