@@ -246,3 +246,13 @@ test("a model server on this machine gets longer to read a prompt, unless the us
     [600, 5, 60, 60],
   );
 });
+
+test('the first request to a server on this machine waits to learn its kind, also while a probe is under way', async () => {
+  for (const isUnderWay of [false, true]) {
+    const { server, model, ask } = await startProvider({}, ['Hi']);
+    server.pages['/api/ps'] = { models: [] };
+    if (isUnderWay) void model.probe();
+    await ask();
+    assert.is(server.requests[0].body.temperature, 0.7);
+  }
+});

@@ -397,13 +397,3 @@ test('a refusal that points to the Responses API is followed, and its failures a
   const { finish, toolCalls } = await ask();
   assert.equal([finish, toolCalls], ['length', []]);
 });
-
-test('the first request to a server on this machine waits to learn its kind, also while a probe is under way', async () => {
-  for (const isUnderWay of [false, true]) {
-    const { server, model, ask } = await startProvider({}, ['Hi']);
-    server.pages['/api/ps'] = { models: [] };
-    if (isUnderWay) void model.probe();
-    await ask();
-    assert.is(server.requests[0].body.temperature, 0.7);
-  }
-});
