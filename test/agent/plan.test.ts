@@ -38,6 +38,20 @@ test('questions, plan, architect, coder, reviewer; later messages go to the agen
   assert.ok(toolNames(model.requests[7]).includes('write_file'));
 });
 
+test('the outcome says which files really changed, and whether the reviewer looked', async () => {
+  const read = call('read_file', { path: 'hello.txt' });
+  const { editor, model } = await startEditor({
+    replies: [plan(), 'DESIGN', 'Wrote it', PASS, plan(), 'DESIGN', WRITE, 'Wrote it', read, PASS],
+  });
+  editor.decide('once');
+  assert.match(
+    (await editor.send('Greet', { mode: 'plan' })).text,
+    /llma saw no file change.*read and ran nothing/,
+  );
+  assert.match(lastPrompt(model.requests[3]), 'llma saw no file change');
+  assert.match((await editor.send('Greet', { mode: 'plan' })).text, /Changed: `hello.txt`\.$/);
+});
+
 test('where the client cannot ask, the next message answers the questions', async () => {
   const { editor, model } = await startEditor({ replies: ['```plan-questions\nWhich file?\n```', plan()] });
   const { sessionId, text } = await editor.send('Greet', { mode: 'plan' });

@@ -3,12 +3,14 @@ import { isTyped } from '../../session/turns.ts';
 import { type Brief, type Crew, runWorker } from '../crew.ts';
 import type { AgentOutcome } from '../loop.ts';
 import { briefFor } from '../roles.ts';
+import { changesSince, hasReviewerLooked } from './evidence.ts';
 import { type Verdict, verdictsIn } from './format.ts';
 import { architectTask, coderTask, repairTask, reviewerTask, withRemarks } from './prompts.ts';
 
 const ACCESS = { architect: 'read', coder: 'all', reviewer: 'read-and-run' } as const;
 /** For a plan that names no criteria. */
 const WHOLE_PLAN = [{ id: 'AC-1', text: 'Every step of the plan is carried out' }];
+const UNCHECKED = "The reviewer read and ran nothing, so its verdicts rest on the coder's report.";
 
 class StepLimitReached extends Error {}
 
@@ -55,7 +57,7 @@ export async function implementPlan(
   };
   const review = async (round: number, report: string): Promise<Verdict[]> => {
     const verdicts = verdictsIn(
-      await work('reviewer', round, reviewerTask(plan.text, criteria, report)),
+      await work('reviewer', round, reviewerTask(plan.text, criteria, report, changesSince(crew, plan.seq))),
       criteria,
     );
     journal.record({ type: 'verdicts', criteria: verdicts });
@@ -80,7 +82,8 @@ export async function implementPlan(
       );
       verdicts = await review(2, report);
     }
-    const text = `${report}\n\n${summaryOf(verdicts)}`.trim();
+    const caution = hasReviewerLooked(crew, plan.seq) ? '' : ` ${UNCHECKED}`;
+    const text = `${report}\n\n${summaryOf(verdicts)}\n\n${changesSince(crew, plan.seq)}${caution}`.trim();
     journal.record({ type: 'text', text });
     journal.record({ type: 'stage', stage: 'finished' });
     return { status: 'done', text };

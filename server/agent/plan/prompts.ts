@@ -32,9 +32,14 @@ export function repairTask(plan: string, failed: readonly Verdict[]): string {
   return `This plan has been implemented, but these criteria are not met. Fix that.\n\n${list}\n\n${plan}`;
 }
 
-export function reviewerTask(plan: string, criteria: readonly Criterion[], report: string): string {
+export function reviewerTask(
+  plan: string,
+  criteria: readonly Criterion[],
+  report: string,
+  changes: string,
+): string {
   const form = criteria.map(({ id }) => `${id}: PASS or FAIL - why`).join('\n');
-  return `Check each acceptance criterion of this plan against the code itself. You may run the tests.\n\n${plan}\n\n# The coder's report\n\n${report}\n\nEnd with one line for each criterion:\n${form}`;
+  return `Check each acceptance criterion of this plan against the code itself. You may run the tests.\n\n${plan}\n\n# The coder's report\n\n${report}\n\n# What really happened\n\n${changes}\n\nEnd with one line for each criterion:\n${form}`;
 }
 
 /** A user who stops the work and writes something means it for the workers. */
