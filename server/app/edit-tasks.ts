@@ -45,7 +45,12 @@ export async function taskFor(
   if (!file.text.slice(span.start, span.end).trim()) throw new UserError('There is no code here to act on.');
   if (action !== 'tests') {
     const own = instructionFor(action, file.text, problems);
-    return rewriteTask({ file, span, instruction: instruction ? `${own}\n${instruction}` : own });
+    return rewriteTask({
+      file,
+      span,
+      instruction: instruction ? `${own}\n${instruction}` : own,
+      documents: action === 'document',
+    });
   }
   if (!isAbsolute(file.path))
     throw new UserError('Save the file first, so that its tests have a place to go.');

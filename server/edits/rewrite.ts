@@ -1,6 +1,7 @@
 import { type FileChange, type FileText, textAfter } from '../core/change-set.ts';
 import { UserError } from '../core/errors.ts';
 import { fenced, headOf, type Span, tailOf } from '../core/text.ts';
+import { withDocumentedCode } from './doc-comment.ts';
 import { elisionIn } from './elision.ts';
 import { fillSlot, type Slot, slotAt } from './fit-reply.ts';
 import { changeFromLf, spanInLf, toLf } from './line-endings.ts';
@@ -13,6 +14,8 @@ export interface RewriteRequest {
   file: FileText & { text: string };
   span: Span;
   instruction: string;
+  /** The instruction only adds documentation. */
+  documents?: boolean;
 }
 
 const SYSTEM_PROMPT =
@@ -22,7 +25,7 @@ const PROSE = /^(md|markdown|mdx|txt|rst|adoc|org|qmd|rmd|tex|)$/;
 const ABOUT_INDENTATION = /\b((re-?|un|de|out)?(indent|dent)(s|ed|ation)?|tabs)\b/i;
 
 /** Rewrites the span; if it is empty, inserts there. */
-export function rewriteTask({ file, span, instruction }: RewriteRequest): EditTask {
+export function rewriteTask({ file, span, instruction, documents }: RewriteRequest): EditTask {
   const slot = slotAt(toLf(file.text), spanInLf(file.text, span));
   requireSelectionSize(slot.selected);
   const language = languageOf(file.name);
@@ -30,7 +33,8 @@ export function rewriteTask({ file, span, instruction }: RewriteRequest): EditTa
     const isProse = PROSE.test(language) && (language !== '' || slot.selected.includes('```'));
     const found = codeOfReply(reply, slot.selected, isProse, takesOnlyCode(language, slot.before));
     const isDiff = /^(diff|patch)$/.test(found.language) && !/^(diff|patch)$/.test(language);
-    const code = isDiff ? patched(file, slot, found.code) : found.code;
+    const written = isDiff ? patched(file, slot, found.code) : found.code;
+    const code = documents ? withDocumentedCode(written, slot.selected) : written;
     const marker = elisionIn(slot.selected, code);
     if (marker !== undefined)
       throw new UserError(`The model left code out ("${marker}"), so nothing was changed; select less code.`);

@@ -103,3 +103,34 @@ for (const way of ['the Stop action', 'cancelling the progress']) {
     assert.equal([editor.messages, buffer.version], [[], 1]);
   });
 }
+
+test('a comment that comes back without its code is added to it', async () => {
+  const cases = [
+    [
+      'a.ts',
+      'class A {\n  f() {\n    g‸();\n  }\n}\n',
+      '/**\n * Does g.\n */',
+      'class A {\n  /**\n   * Does g.\n   */\n  f() {\n    g();\n  }\n}\n',
+    ],
+    [
+      'a.py',
+      'def f(\n    a: int,\n):\n    return‸ a\n',
+      '"""Gives a."""',
+      'def f(\n    a: int,\n):\n    """Gives a."""\n    return a\n',
+    ],
+    [
+      'a.go',
+      'func F() {\n\tg‸()\n}\n',
+      '// F does g.\nfunc F() {\n\tg()\n}',
+      '// F does g.\nfunc F() {\n\tg()\n}\n',
+    ],
+  ];
+  const { editor, model } = await startEditor({ extensions: false });
+  for (const [name, fixture, reply, expected] of cases) {
+    model.reply(`\`\`\`\n${reply}\n\`\`\``);
+    const buffer = editor.open(name, fixture);
+    await editor.runAction(buffer, /Document/);
+    await until('the edit', () => buffer.version > 1);
+    assert.is(buffer.text, expected);
+  }
+});
