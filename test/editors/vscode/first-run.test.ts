@@ -123,7 +123,7 @@ test(
     assert.is((await setup()).code, 1);
     assert.match((await setup('--yes')).stderr, 'Installed.');
     assert.match((await setup()).stderr, 'installed already');
-    assert.match((await setup('--remove', '--yes')).stderr, 'Removed.');
+    assert.match((await setup('--remove', '--yes')).stderr, 'llma is removed from VS Code.');
     assert.is((await setup()).code, 1);
   },
   SLOW,
