@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { readUserFile } from '../config/user-file.ts';
+import { orNothing } from '../core/errors.ts';
 import type { Import } from './imports.ts';
 
 const FILES_PER_PACKAGE = 12;
@@ -36,13 +37,4 @@ function sourcesIn(root: string, folder: string): string[] {
     .filter((file) => file.endsWith('.go') && !file.endsWith('_test.go'))
     .sort()
     .map((file) => posix.join(folder, file));
-}
-
-/** What cannot be read is simply not quoted. */
-function orNothing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { readUserFile } from '../config/user-file.ts';
+import { orNothing } from '../core/errors.ts';
 
 const SECRET_NAME = /key|token|secret|passw|pwd|credential|auth/i;
 const URL_WITH_PASSWORD = /:\/\/[^/\s]*:[^/\s]+@/;
@@ -19,9 +20,10 @@ export function hideDotenvValues(root: string, text: string): string {
     .reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
 }
 
+/** What cannot be read here, a command could not have printed. */
 function secretsIn(root: string): string[] {
-  const entries = dotenvFiles(root, DEPTH).flatMap((path) =>
-    attempt(() => Object.entries(parseEnv(readUserFile(path) ?? ''))),
+  const entries = dotenvFiles(root, DEPTH).flatMap(
+    (path) => orNothing(() => Object.entries(parseEnv(readUserFile(path) ?? ''))) ?? [],
   );
   return entries.flatMap(([name, value = '']) =>
     SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(value) ? value : [],
@@ -29,7 +31,7 @@ function secretsIn(root: string): string[] {
 }
 
 function dotenvFiles(folder: string, depth: number): string[] {
-  return attempt(() => readdirSync(folder, { withFileTypes: true })).flatMap((entry) => {
+  return (orNothing(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((entry) => {
     const { name } = entry;
     if (!entry.isDirectory())
       return /^\.env|\.env$/i.test(name) && !/example|sample|template/i.test(name) ? join(folder, name) : [];
@@ -37,13 +39,4 @@ function dotenvFiles(folder: string, depth: number): string[] {
       ? dotenvFiles(join(folder, name), depth - 1)
       : [];
   });
-}
-
-/** What cannot be read here, a command could not have printed. */
-function attempt<T>(read: () => T[]): T[] {
-  try {
-    return read();
-  } catch {
-    return [];
-  }
 }
