@@ -58,12 +58,12 @@ const TEMPLATES: Record<Family, FillTemplate> = {
   },
   codegemma: {
     models: /codegemma/i,
-    prompt: (request) => `<|fim_prefix|>${plainPrompt(request)}<|fim_suffix|>${request.suffix}<|fim_middle|>`,
+    prompt: betweenFimTokens,
     stop: ['<|file_separator|>', '<end_of_turn>', '<eos>', '<|fim_prefix|>'],
   },
   granite: {
     models: /granite.?4/i,
-    prompt: (request) => `<|fim_prefix|>${plainPrompt(request)}<|fim_suffix|>${request.suffix}<|fim_middle|>`,
+    prompt: betweenFimTokens,
     stop: ['<|end_of_text|>', '<|fim_prefix|>', '<|fim_suffix|>', '<|fim_pad|>'],
   },
 };
@@ -94,6 +94,10 @@ export function chatPrompt({ name, snippets, prefix, suffix }: FillRequest): Mes
     { role: 'system', content: CHAT_RULES },
     { role: 'user', content: parts.join('\n\n') },
   ];
+}
+
+function betweenFimTokens(request: FillRequest): string {
+  return `<|fim_prefix|>${plainPrompt(request)}<|fim_suffix|>${request.suffix}<|fim_middle|>`;
 }
 
 function files(separator: string, snippets: readonly Snippet[]): string {
