@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { LIMITS } from '../../../../server/core/limits.ts';
 import { Graph, titleOf } from '../../../../server/workflow/graph.ts';
 import type { RunnerName, Workflow, WorkflowNode } from '../../shared/protocol.ts';
 import { Button, IconButton, Select } from '../components/controls.tsx';
@@ -7,8 +8,7 @@ import { times } from '../format.ts';
 import { Field, RUNNERS, Section } from './fields.tsx';
 import { type Condition, withCondition } from './graph-edits.ts';
 
-/** The format allows as many retries, fallbacks and repairs. */
-const MOST = 5;
+const MOST = LIMITS.nodeRepeats.value;
 const COUNTS = Array.from({ length: MOST }, (_, index) => [String(index + 1), times(index + 1)] as const);
 const OUTCOMES = [
   ['', 'Any'],
