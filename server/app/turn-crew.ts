@@ -115,7 +115,7 @@ export class TurnCrew implements Crew {
       workspace: worktree?.workspace ?? this.workspace,
       changes: worktree ? untracked(worktree) : this.changes,
       isolated: worktree !== undefined,
-      projectPaths: this.workspace.policy,
+      projectRoot: this.workspace.root,
       environment: project.shared.environment,
       approver: { approve: (...asking) => offTheClock(clock, this.approver.approve(...asking)) },
       consents: this.#services.consents,

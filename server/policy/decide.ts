@@ -1,6 +1,5 @@
-import { ACTING_TOOLS } from '../core/settings/agent.ts';
 import type { Settings } from '../core/settings/index.ts';
-import { matchesName, toolMeantBy } from '../core/tool-names.ts';
+import { ACTING_TOOLS, FILE_WRITING_TOOLS, matchesName, toolMeantBy } from '../core/tool-names.ts';
 import { consentsFor, isPreapproved } from './commands.ts';
 import type { Consent } from './consents.ts';
 import type { PathPolicy } from './paths.ts';
@@ -31,8 +30,6 @@ export type Decision =
   | { verdict: 'allow'; sandboxed: boolean }
   /** `always` is what that answer would remember. `reserved` is for the user in person alone. */
   | { verdict: 'ask'; sandboxed: boolean; always: Consent[]; reserved?: string };
-
-export const FILE_WRITING_TOOLS = ['write_file', 'replace_in_file', 'patch_file'];
 
 const ALLOW = { verdict: 'allow', sandboxed: false } as const;
 const NO_SANDBOX = 'This machine has no sandbox, so it would run with all your rights.';

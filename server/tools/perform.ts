@@ -7,10 +7,10 @@ import { UserError } from '../core/errors.ts';
 import type { EventOf, Journal } from '../core/events/index.ts';
 import type { Settings } from '../core/settings/index.ts';
 import { fenced } from '../core/text.ts';
+import { FILE_WRITING_TOOLS } from '../core/tool-names.ts';
 import type { Consent, Consents } from '../policy/consents.ts';
-import { type Action, type Decision, decide, FILE_WRITING_TOOLS } from '../policy/decide.ts';
+import { type Action, type Decision, decide } from '../policy/decide.ts';
 import { hideDotenvValues } from '../policy/dotenv-values.ts';
-import type { PathPolicy } from '../policy/paths.ts';
 import type { Rights } from '../policy/rights.ts';
 import type { Sandbox } from '../process/sandbox/index.ts';
 import { type Executable, execute } from './execute.ts';
@@ -27,7 +27,7 @@ export interface StepContext extends ToolContext {
   unattended: boolean;
   isolated: boolean;
   /** For a worktree too, which has no secret files of its own. */
-  projectPaths: PathPolicy;
+  projectRoot: string;
   sandboxHome: string;
   /** Folders outside the workspace that the sandbox may read. */
   sandboxReadable: string[];
@@ -113,7 +113,7 @@ async function carryOut(
   sandbox: Sandbox | undefined,
   signal: AbortSignal,
 ): Promise<StepResult> {
-  const { workspace, changes, projectPaths } = context;
+  const { workspace, changes, projectRoot } = context;
   if (effect.kind === 'write') {
     const newErrors = await watchForNewErrors(
       workspace,
@@ -129,11 +129,11 @@ async function carryOut(
       () => executeLive(callId, effect, context, sandbox, signal),
       signal,
     );
-    return { status: ok ? 'done' : 'error', text: hideDotenvValues(projectPaths.root, text) };
+    return { status: ok ? 'done' : 'error', text: hideDotenvValues(projectRoot, text) };
   }
   const run = (): Promise<string> => effect.run(signal);
   if (effect.kind !== 'mcp') return { status: 'done', text: await run() };
-  return { status: 'done', text: hideDotenvValues(projectPaths.root, await changes.watch(run, signal)) };
+  return { status: 'done', text: hideDotenvValues(projectRoot, await changes.watch(run, signal)) };
 }
 
 async function executeLive(
@@ -145,7 +145,7 @@ async function executeLive(
 ): ReturnType<typeof execute> {
   const confinement = sandbox && { sandbox, home: context.sandboxHome, readable: context.sandboxReadable };
   const live = new LiveOutput(
-    (lines) => hideDotenvValues(context.projectPaths.root, lines),
+    (lines) => hideDotenvValues(context.projectRoot, lines),
     // The journal removes keys.
     (text) => context.journal.record({ type: 'tool-output', callId, text }),
   );

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ACTING_TOOLS } from '../tool-names.ts';
 import { setting } from './setting.ts';
 
 const mcpServer = z
@@ -15,16 +16,6 @@ const mcpServer = z
     (server) => (server.command === undefined) !== (server.url === undefined),
     'give either "command" or "url"',
   );
-
-export const ACTING_TOOLS = [
-  'write_file',
-  'replace_in_file',
-  'patch_file',
-  'run_terminal',
-  'run_python',
-  'web_fetch',
-  'mcp_*',
-];
 
 export const agentSettings = {
   agent: z

@@ -11,7 +11,7 @@ import { tryParseJson } from '../../core/json.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { oneLine, tailOf } from '../../core/text.ts';
 import type { CliRunnerName } from '../../core/workflow.ts';
-import { FILE_WRITING_TOOLS } from '../../policy/decide.ts';
+import { FILE_WRITING_TOOLS } from '../../core/tool-names.ts';
 import { isLinkFree } from '../../policy/real-path.ts';
 import { fullRights, mayUse, narrowRights, type RightsLimit } from '../../policy/rights.ts';
 import { runProgram } from '../../process/run.ts';
