@@ -135,6 +135,8 @@ test('a key cannot approve what no page shows', async () => {
   const { page, editor, scratch, code } = await chat([{ ...write('b.txt'), text: [hold.opened] }]);
   await page.send('/agent Go');
   editor.close(page.buffer);
+  // A round trip, so that the server has heard of the closing before the model answers.
+  await editor.codeActions(code);
   hold.open();
   await editor.untilMessage(/Approve\? .*chat\.md/);
   await editor.request('workspace/executeCommand', { command: 'llma.page.approve', arguments: ['a.py'] });

@@ -68,3 +68,11 @@ test('any draft is read whole, under the divider or with it deleted', () => {
     { seed: 42, numRuns: 1000 },
   );
 });
+
+test('changes that only blank lines part are one edit, so that a view inside it moves to its start', () => {
+  const edits = headEdits('kept\nApprove?\n\n+a line\nend\n', 'kept\nApproved\n\nApplied\nend\n', () => true);
+  assert.deepEqual(
+    edits.map(({ start }) => start <= 'kept\nApprove'.length),
+    [true],
+  );
+});
