@@ -68,6 +68,8 @@ export class Checkpoint implements ChangeTracker {
   readonly #saved = new Set<string>();
   /** The folders that each edit had to make. */
   readonly #folders = new WeakMap<FileChange, UndoStep[]>();
+  /** What the editor made of each edit as it saved it. */
+  readonly #formatted = new WeakMap<FileChange, FileState>();
   #shared: SharedWatch | undefined;
   #hasWarned = false;
   #isEnrolled = false;
@@ -91,7 +93,10 @@ export class Checkpoint implements ChangeTracker {
         },
       });
       await (signal ? unlessAborted(written, delayed(signal, STOPPED_WRITE_WAIT_MS)) : written);
-      for (const change of changeSet.files) this.#net.add(stepOf(change));
+      for (const change of changeSet.files) {
+        this.#net.add(stepOf(change));
+        this.#keepFormatting(change);
+      }
       this.#announce(
         'edit',
         changeSet.files.map(({ base }) => base.path),
@@ -106,13 +111,17 @@ export class Checkpoint implements ChangeTracker {
    */
   revert({ files }: ChangeSet, signal?: AbortSignal): Promise<void> {
     return this.#oneAtATime.run(async () => {
-      const steps = files.flatMap((change) => [...(this.#folders.get(change) ?? []), stepOf(change)]);
+      const asSaved = (change: FileChange): UndoStep => {
+        const step = stepOf(change);
+        return { ...step, after: this.#formatted.get(change) ?? step.after };
+      };
+      const steps = files.flatMap((change) => [...(this.#folders.get(change) ?? []), asSaved(change)]);
       const { restored, failed } = await restore(this.workspace, steps, 'Take the edit back', (step) =>
         this.store.append(this.journal.turnId, step),
       );
       const reverted = files.filter(({ base }) => restored.includes(base.path));
       // What others have changed meanwhile is no change of this turn's.
-      for (const step of reverted.map(stepOf))
+      for (const step of reverted.map(asSaved))
         this.#net.add({ ...step, before: step.after, after: step.before });
       this.#announce(
         'edit',
@@ -181,6 +190,16 @@ export class Checkpoint implements ChangeTracker {
   #keep(step: UndoStep): void {
     this.store.append(this.journal.turnId, step);
     if (!isFolderStep(step)) this.#net.add(step);
+  }
+
+  /** An editor that saves each edit at once may format it. Undo would take that for the user's work, and keep the file. */
+  #keepFormatting(change: FileChange): void {
+    const { editor } = this.workspace;
+    const { path, after: before } = stepOf(change);
+    const text = editor.refresh && editor.buffer(path)?.text;
+    if (text === undefined || text === textAfter(change)) return;
+    this.#formatted.set(change, textState(text));
+    this.#keep({ by: 'edit', path, before, after: textState(text) });
   }
 
   #announce(by: UndoStep['by'], paths: string[], fromPatch?: true): void {

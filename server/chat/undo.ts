@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { UserError } from '../core/errors.ts';
 import type { Journal, SessionEvent } from '../core/events/index.ts';
 import type { Host } from '../core/host.ts';
-import { listOf } from '../core/text.ts';
+import { hashText, listOf } from '../core/text.ts';
 import { isInside, realPathOf } from '../policy/real-path.ts';
 import type { Project } from '../project/project.ts';
 import { opensTurn, tell } from '../session/turns.ts';
@@ -36,10 +36,7 @@ export function undoTurn(chat: Chat, selection: TurnSelection, host: Host): Prom
     host,
     async ({ journal, history, store, events, wanted, paths, project }) => {
       const { createdAt } = chat.sessions.get(selection.sessionId).log.header;
-      // Version 0.1.0 undid only whole turns, and kept no record but the event.
-      const spent = new Set(
-        events.flatMap((event) => (event.type === 'undo' && !event.undoId ? event.undoneTurnId : [])),
-      );
+      const spent = undoneByRelease(events);
       const changing = new Set(
         events.flatMap(({ type, turnId, time }) => (type === 'changes' && time >= createdAt ? turnId : [])),
       );
@@ -95,6 +92,41 @@ export function redoTurn(chat: Chat, selection: TurnSelection, host: Host): Prom
   });
 }
 
+/**
+ * For an editor that lets the user reject edits, and does not say so. Records those as undone, tells the model, and gives
+ * the files' names. `told` remembers which other changes to edited files the model has heard of.
+ */
+export function noteRejections(
+  chat: Chat,
+  sessionId: string,
+  host: Host,
+  told: Set<string>,
+): Promise<string[]> {
+  return withHistory(chat, { sessionId }, host, async ({ journal, history, events, project }) => {
+    const spent = undoneByRelease(events);
+    const { reports, altered } = await history.adoptRejections(
+      turnsIn(events, undefined).filter((id) => !spent.has(id)),
+    );
+    for (const { turnId: undoneTurnId, undoId, restored } of reports)
+      journal.record({ type: 'undo', undoneTurnId, undoId, restored, kept: [], isPartial: true });
+    const rejected = [...new Set(reports.flatMap(({ restored }) => restored))].sort();
+    if (rejected.length > 0)
+      tell(journal, `The user rejected your edits to ${listOf(rejected)}, so they are no longer there.`);
+    const changed = [...altered].flatMap(([path, text]) => {
+      const news = hashText(`${path}\0${text}`);
+      if (told.has(news)) return [];
+      told.add(news);
+      return project.workspace.policy.nameOf(path);
+    });
+    if (changed.length > 0)
+      tell(
+        journal,
+        `The user has changed ${listOf(changed)} since, and may have rejected some of your edits. Read before you rely on them.`,
+      );
+    return rejected;
+  });
+}
+
 /** By default, of the latest turn that changed any of the files. It needs no lock, so it works during a turn. */
 export async function turnChanges(
   chat: Chat,
@@ -124,12 +156,12 @@ interface Opened {
   paths?: string[];
 }
 
-function withHistory(
+function withHistory<T>(
   chat: Chat,
   selection: TurnSelection,
   host: Host,
-  work: (opened: Opened) => Promise<UndoResult>,
-): Promise<UndoResult> {
+  work: (opened: Opened) => Promise<T>,
+): Promise<T> {
   return chat.amend(selection.sessionId, host, async (journal, project) => {
     const { workspace, root, shared } = project;
     const events = inOrder([...journal.withdrawnEvents(), ...journal.allEvents()]);
@@ -212,6 +244,13 @@ function nothing(message: string): UndoResult {
 
 function placeOf({ turnId, paths }: TurnSelection): string {
   return `${paths?.length ? `for ${listOf(paths)} ` : ''}in ${turnId ? 'that turn' : 'this session'}`;
+}
+
+/** Version 0.1.0 undid only whole turns, and kept no record but the event. */
+function undoneByRelease(events: readonly SessionEvent[]): Set<string> {
+  return new Set(
+    events.flatMap((event) => (event.type === 'undo' && !event.undoId ? event.undoneTurnId : [])),
+  );
 }
 
 function inOrder(events: SessionEvent[]): SessionEvent[] {

@@ -49,6 +49,8 @@ export interface Editor {
   refresh?(path: string): Promise<void>;
   /** For an editor that wants to make new files itself. False when it leaves this one to llma. */
   create?(path: string, text: string): Promise<boolean>;
+  /** For an editor that would list an undo as one more edit. True once it has saved the file, and will reload it. */
+  leaveToDisk?(path: string): Promise<boolean>;
 }
 
 export interface Asker {

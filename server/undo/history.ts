@@ -9,7 +9,9 @@ import { causeOf, readEntryState, sameState } from '../workspace/file-state.ts';
 import { unsavedAmong } from '../workspace/search.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type CheckpointStore, hashOf, isFolderStep, type UndoStep } from './checkpoint-store.ts';
-import { type Restoration, restore } from './restore.ts';
+import { findRejections, type Rejections } from './rejections.ts';
+import { byPath, type Restoration, restore } from './restore.ts';
+import { textOf, textState } from './take-back.ts';
 
 const SAVE_WAIT_MS = 5000;
 
@@ -25,6 +27,8 @@ const undoRecord = z.object({
   redone: z.array(z.string()).optional(),
   /** For an undo of a whole turn, how many steps the turn had. */
   through: z.number().optional(),
+  /** The user did it in the editor. */
+  isRejection: z.literal(true).optional(),
 });
 type UndoRecord = z.infer<typeof undoRecord>;
 
@@ -73,7 +77,8 @@ export class UndoHistory {
     const left = this.#left(turnId, steps).filter((step) => isAmong(step.path, paths));
     if (paths) return left.length > 0 || this.#among(unrestorable, paths).length > 0;
     if (own.some(({ through }) => through === steps.length)) return false;
-    return own.length === 0 || left.some((step) => !isFolderStep(step));
+    // An undo that follows a rejection means the same turn, and must not reach the one before.
+    return own.every(({ isRejection }) => isRejection) || left.some((step) => !isFolderStep(step));
   }
 
   /** Naming `paths` is the user's word that doubtful changes to them are the turn's. */
@@ -88,7 +93,7 @@ export class UndoHistory {
     const chosen = paths ? left.filter((step) => isAmong(step.path, paths) || isAround(step)) : named;
     const cutShort = this.#undos.find((undo) => undo.turnId === turnId && undo.state !== 'done');
     const record: UndoRecord = {
-      id: cutShort?.id ?? `undo-${randomUUID().slice(0, 8)}`,
+      id: cutShort?.id ?? newUndoId(),
       turnId,
       state: 'undoing',
       steps: cutShort?.state === 'undoing' ? cutShort.steps : [],
@@ -129,7 +134,7 @@ export class UndoHistory {
     if (result.failed.length === 0) {
       const { steps } = this.store.read(record.turnId);
       record.steps = record.steps.filter((at) => !isAmong(steps[at]?.path ?? '', paths));
-      record.through = undefined;
+      for (const undo of this.#undos) if (undo.turnId === record.turnId) undo.through = undefined;
       record.redone = [...(record.redone ?? []), ...made.map(({ path }) => path)];
       record.state = state === 'undoing' ? state : 'done';
       const isSpent = !paths || (record.state === 'done' && this.#madeBy(record).every(isFolderStep));
@@ -139,6 +144,35 @@ export class UndoHistory {
       result.kept.includes(path) && before && !before.isFolder ? join(this.store.blobs, hashOf(before)) : [],
     );
     return { ...(await this.#report(record, result)), copies };
+  }
+
+  /** Records as undone what the user has taken back in the editor. `turnIds` come oldest first, and the reports newest first. */
+  async adoptRejections(
+    turnIds: readonly string[],
+  ): Promise<{ reports: UndoReport[]; altered: Rejections['altered'] }> {
+    const turns = turnIds.map((turnId) => ({ turnId, steps: this.store.read(turnId).steps }));
+    const { gone, altered } = findRejections(
+      turns.map(({ turnId, steps }) => this.#left(turnId, steps).filter((step) => !step.isDoubtful)),
+    );
+    const reports: UndoReport[] = [];
+    for (const { turnId, steps } of turns.reverse()) {
+      const files = byPath(steps.filter((step) => gone.has(step)));
+      if (files.size === 0) continue;
+      const record: UndoRecord = { id: newUndoId(), turnId, state: 'done', steps: [], isRejection: true };
+      const made = [...files.values()].flatMap(([first]) => (first && !first.before ? first : []));
+      const folders = steps.filter(
+        (step) => isFolderStep(step) && made.some(({ path }) => isInside(step.path, path)),
+      );
+      // All that is left of a new file is an empty one.
+      const result = await restore(this.workspace, [...folders, ...made], 'Remove the rejected files');
+      for (const [path, own] of files) this.store.append(record.id, reversalOf(path, own));
+      record.steps = steps.flatMap((step, index) =>
+        gone.has(step) || (folders.includes(step) && result.restored.includes(step.path)) ? index : [],
+      );
+      await this.#save([...this.#undos, record]);
+      reports.push(await this.#report(record, { ...result, restored: [...files.keys()] }));
+    }
+    return { reports, altered };
   }
 
   /** Each write is noted under `attempts` first, since a file that was merged with the user's edits would not merge a second time. */
@@ -219,6 +253,24 @@ export function innermost(paths: readonly string[]): string[] {
 
 export function isAmong(path: string, paths: readonly string[] | undefined): boolean {
   return paths?.some((given) => isInside(given, path)) ?? true;
+}
+
+function newUndoId(): string {
+  return `undo-${randomUUID().slice(0, 8)}`;
+}
+
+/** What an undo of these steps would have recorded, so that redo can bring them back. */
+function reversalOf(path: string, steps: UndoStep[]): UndoStep {
+  const [first, last] = [steps[0], steps.at(-1)] as [UndoStep, UndoStep];
+  const before = textState(textOf(last.after, last.by) ?? null);
+  if (first.before)
+    return { by: 'edit', path, before, after: textState(textOf(first.before, first.by) ?? null) };
+  return {
+    by: 'command',
+    path,
+    before: before && { ...before, mode: last.after?.mode || 0o644 },
+    after: null,
+  };
 }
 
 function isOnDisk({ by, path, after }: UndoStep): boolean {

@@ -107,16 +107,20 @@ async function restoreFile(
   const isFile = isAbsolute(path);
   if (isFile && !(isInside(root, path) && orNothing(() => isLinkFree(dirname(path))))) return 'kept';
   await editor.refresh?.(path);
+  const isLeftToDisk = await editor.leaveToDisk?.(path);
   const buffer = editor.buffer(path);
   const disk = isFile ? readEntryState(path) : undefined;
   const target = disk === undefined ? undefined : takeBack(steps, disk);
   const write = async (after: FileState): Promise<void> => {
     if (disk === undefined || sameState(disk, after)) return;
     writeAhead({ by: 'command', path, before: disk, after });
-    await changeOnDisk(policy, { path, before: disk, after });
+    // Zed keeps a removed file's text, and would bring it back on rejecting a later file of that name.
+    const isEmptied = isLeftToDisk && !after && buffer?.text;
+    if (isEmptied) await editor.edit(buffer, [{ start: 0, end: buffer.text.length, text: '' }], label);
+    await changeOnDisk(policy, { path, before: (isEmptied && readEntryState(path)) || disk, after });
   };
 
-  if (buffer && steps.every(isTextual)) {
+  if (buffer && !isLeftToDisk && steps.every(isTextual)) {
     const wasSaved = (await unsavedAmong([buffer])).length === 0;
     const text = textFor(buffer, steps, wasSaved ? target : undefined);
     if (text === undefined) return 'kept';

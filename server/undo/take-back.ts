@@ -1,7 +1,7 @@
 // Works out what a file holds once some steps are taken back, around what others have changed since. It writes nothing.
 import { changeToText } from '../core/change-set.ts';
 import { orNothing } from '../core/errors.ts';
-import type { TextEdit } from '../core/text.ts';
+import { lineEndingOf, type TextEdit, withLineEnding } from '../core/text.ts';
 import { decodeFile } from '../workspace/disk-file.ts';
 import { type FileState, sameState } from '../workspace/file-state.ts';
 import type { UndoStep } from './checkpoint-store.ts';
@@ -57,9 +57,14 @@ function takeBackOne({ by, before, after }: UndoStep, now: FileState): FileState
     return before?.isFolder ? before : undefined;
   }
   const [from, to, current] = [textOf(after, by), textOf(before, by), textOf(now, 'command')];
-  if (!before) return !now || (current !== undefined && current === from) ? null : undefined;
+  // Zed empties a new file that the user rejects.
+  if (!before)
+    return !now || current === '' || (current !== undefined && current === from) ? null : undefined;
   if (!now || from === undefined || to === undefined || current === undefined) return undefined;
-  const edits = current === to ? [] : revertAround(to, from, current);
+  // Zed shows every file with line feeds, whatever the disk has.
+  const wasShownPlain = by === 'edit' && lineEndingOf(current) === '\r\n' && !(from + to).includes('\r');
+  const onDisk = (text: string): string => (wasShownPlain ? withLineEnding(text, '\r\n') : text);
+  const edits = current === to ? [] : revertAround(onDisk(to), onDisk(from), current);
   const bytes = edits && orNothing(() => decodeFile(now.bytes, '').encode(edits));
   return bytes && { bytes, mode: by === 'command' && now.mode === after?.mode ? before.mode : now.mode };
 }

@@ -4,6 +4,7 @@ import type { AgentSpec } from '../agent/turn-context.ts';
 import { changeToText } from '../core/change-set.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { tell } from '../session/turns.ts';
+import { PLANS_FOLDER } from '../workspace/workspace.ts';
 import { applyChangeSet } from '../workspace/write.ts';
 import { runModelJob } from './model-job.ts';
 import { criteriaIn, fenceBody, planIn, type PlanQuestion, questionsIn } from './plan-format.ts';
@@ -107,7 +108,7 @@ async function offerToGoOn({ turn: { approver, journal }, signal }: RunContext):
 /** Each revision goes into the task's one file. */
 async function savePlan(context: RunContext, text: string): Promise<void> {
   const { run, turn } = context;
-  const fresh = `.llma/plans/plan_${new Date().toLocaleDateString('sv')}_${randomBytes(3).toString('hex')}.md`;
+  const fresh = `${PLANS_FOLDER}/plan_${new Date().toLocaleDateString('sv')}_${randomBytes(3).toString('hex')}.md`;
   const file = await turn.workspace.read(run.record.planPath ?? fresh);
   await run.update({ planPath: file.path });
   await applyChangeSet(turn.workspace, { label: 'Save the plan', files: [changeToText(file, `${text}\n`)] });

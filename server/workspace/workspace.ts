@@ -6,6 +6,9 @@ import { UserError } from '../core/errors.ts';
 import type { Editor, OpenBuffer } from '../core/host.ts';
 import type { PathPolicy } from '../policy/paths.ts';
 
+/** Where llma saves plans, in a project. They are no part of a turn's changes. */
+export const PLANS_FOLDER = '.llma/plans';
+
 /** A folder, the policy over it, and the editor that may have its files open. */
 export class Workspace {
   /** Change sets take turns, so that two cannot both pass the check against the same buffer. */

@@ -4,6 +4,8 @@ import type { ApprovalRequest } from '../../core/approval.ts';
 import { fenced } from '../../core/text.ts';
 import type { Item, ItemOf } from '../../core/view.ts';
 import { diffCard, textContent } from './diffs.ts';
+import type { Peer } from './peer.ts';
+import { Terminals } from './terminals.ts';
 
 const TOOL_KINDS: Record<string, ToolKind> = {
   read_file: 'read',
@@ -36,14 +38,18 @@ export class Cards {
   readonly #open = new Map<string, ToolCall>();
   #asking: string | undefined;
 
+  readonly #terminals: Terminals | undefined;
+
   constructor(
     private readonly pathOf: (name: string) => string,
-    private readonly isZed: boolean,
-  ) {}
+    private readonly peer: Pick<Peer, 'capabilities' | 'isZed'>,
+  ) {
+    if (peer.capabilities._meta?.terminal_output === true) this.#terminals = new Terminals();
+  }
 
-  /** What brings the item's card up to date. */
-  of(item: Item): SessionUpdate[] {
-    if (item.kind === 'step') return this.#step(item);
+  /** What brings the item's card up to date. `printed` is what a running command has just added. */
+  of(item: Item, printed?: string): SessionUpdate[] {
+    if (item.kind === 'step') return this.#step(item, printed);
     if (item.kind === 'approval') return this.#approval(item);
     return item.kind === 'worker' ? this.#worker(item) : [];
   }
@@ -52,17 +58,28 @@ export class Cards {
     return this.#open.get(this.#asking ?? '') ?? { toolCallId: approvalId, title };
   }
 
-  #step(step: ItemOf<'step'>): SessionUpdate[] {
+  #step(step: ItemOf<'step'>, printed: string | undefined): SessionUpdate[] {
     const { id, workerId, name, path, status, output, diff, result } = step;
+    // The plan list shows the to-dos.
+    if (name === 'update_todos' && (status === 'running' || status === 'done')) return [];
     const kind = TOOL_KINDS[name] ?? 'other';
     // A worker's path may lie in a worktree, where the user should not be led.
     const locations = path && !workerId ? [{ path: this.pathOf(path) }] : [];
+    const opening = this.#open.has(id) ? undefined : { title: titleOf(step), kind, locations };
+    const state = status === 'running' ? 'in_progress' : status === 'done' ? 'completed' : 'failed';
+    if (kind === 'execute' && this.#terminals) {
+      const news = this.#terminals.news(step, printed);
+      return [
+        ...(opening
+          ? this.#show(id, { ...opening, status: 'in_progress', ...this.#terminals.open(id) })
+          : []),
+        ...(news || state !== 'in_progress' ? this.#show(id, { status: state, ...news }) : []),
+      ];
+    }
     const text = result ?? (output && latestLines(output));
     return this.#show(id, {
-      ...(!this.#open.has(id) && { title: titleOf(step), kind, locations }),
-      // Zed shows no output for a command that did not run in its own terminal.
-      ...(text !== undefined && kind === 'execute' && this.isZed && { kind: 'other' }),
-      status: status === 'running' ? 'in_progress' : status === 'done' ? 'completed' : 'failed',
+      ...opening,
+      status: state,
       ...(diff
         ? diffCard(diff, this.pathOf)
         : text !== undefined && { content: [textContent(fenced(text))] }),
@@ -95,15 +112,18 @@ export class Cards {
     return this.#show(worker.id, { title, kind: 'think', status, content: text ? [textContent(text)] : [] });
   }
 
-  #show(toolCallId: string, fields: Partial<ToolCall>): SessionUpdate[] {
+  #show(toolCallId: string, { _meta, ...fields }: Partial<ToolCall>): SessionUpdate[] {
     const known = this.#open.get(toolCallId);
+    // Zed reads a title as Markdown, unless it is a command's or an edit's.
+    if (fields.title && this.peer.isZed && !/^(execute|edit)$/.test(fields.kind ?? known?.kind ?? ''))
+      fields.title = fields.title.replace(/[\\`*_[\]<>&~#"'-]/g, '\\$&');
     const card = { toolCallId, title: '', ...known, ...fields };
     if (card.status === 'completed' || card.status === 'failed') this.#open.delete(toolCallId);
     else this.#open.set(toolCallId, card);
     return [
       known
-        ? { ...fields, sessionUpdate: 'tool_call_update', toolCallId }
-        : { ...card, sessionUpdate: 'tool_call' },
+        ? { ...fields, _meta, sessionUpdate: 'tool_call_update', toolCallId }
+        : { ...card, _meta, sessionUpdate: 'tool_call' },
     ];
   }
 }

@@ -5,10 +5,11 @@ import { fileStamp } from '../../config/user-file.ts';
 import { unlessAborted, within } from '../../core/async.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Editor, OpenBuffer } from '../../core/host.ts';
-import { applyEdits, type TextEdit } from '../../core/text.ts';
+import { applyEdits, hashText, type TextEdit } from '../../core/text.ts';
 import { isInside, realPathOf } from '../../policy/real-path.ts';
 import { readFileState } from '../../workspace/file-state.ts';
 import { unsavedAmong } from '../../workspace/search.ts';
+import { PLANS_FOLDER } from '../../workspace/workspace.ts';
 import type { Peer } from './peer.ts';
 
 interface Mirror extends OpenBuffer {
@@ -24,6 +25,8 @@ const SAVE_POLL_MS = 300;
 /** The client's view of the files, unsaved typing included. It announces none, so each is asked for when it is used. */
 export class AcpEditor implements Editor {
   readonly #mirrors = new Map<string, Mirror>();
+  /** Each file as it last stood both on disk and in the client. */
+  readonly #lastSaved = new Map<string, { stamp: string; hash: string }>();
   readonly #root: string;
   #turn: AbortSignal | undefined;
 
@@ -60,7 +63,7 @@ export class AcpEditor implements Editor {
     const { client, sessionId, capabilities } = this.peer;
     if (!this.#turn || !isInside(this.#root, path)) return;
     if (!capabilities.fs?.readTextFile && !capabilities.fs?.writeTextFile) return;
-    const [stamp, disk, earlier] = [fileStamp(path), readFileState(path), this.#mirrors.get(path)];
+    const [stamp, disk, earlier] = [fileStamp(path), readFileState(path), this.#lastSaved.get(path)];
     // The protocol says nothing of encodings, so anything but UTF-8 text stays with llma.
     if (!disk || !isUtf8(disk.bytes) || disk.bytes.includes(0)) return void this.#mirrors.delete(path);
     const openedAs = this.nameFor(path);
@@ -72,10 +75,13 @@ export class AcpEditor implements Editor {
     const text = content.replace(/^\uFEFF/, '');
     const buffer = { path, openedAs, text, version: 0, languageId: extname(path).slice(1) };
     const wasSaved = (await unsavedAmong([buffer])).length === 0;
-    // The client has not yet noticed that a command changed the file, so the disk is right.
-    if (!wasSaved && earlier?.wasSaved && earlier.stamp !== stamp && earlier.text === text) return;
-    // A client that cannot write is of use only for what the disk lacks.
-    if (wasSaved && !capabilities.fs.writeTextFile) return void this.#mirrors.delete(path);
+    const hash = hashText(text);
+    // The client has not yet noticed that a command or an undo changed the file, so the disk is right.
+    if (!wasSaved && earlier?.hash === hash && earlier.stamp !== stamp)
+      return void this.#mirrors.delete(path);
+    if (wasSaved) this.#lastSaved.set(path, { stamp, hash });
+    else this.#lastSaved.delete(path);
+    if (wasSaved && !this.#isWrittenByClient(path)) return void this.#mirrors.delete(path);
     this.#mirrors.set(path, {
       ...buffer,
       bom: content.slice(0, content.length - text.length),
@@ -94,10 +100,18 @@ export class AcpEditor implements Editor {
   }
 
   async create(path: string, text: string): Promise<boolean> {
-    if (!this.#turn || !this.peer.capabilities.fs?.writeTextFile || !isInside(this.#root, path)) return false;
+    if (!this.#turn || !this.#isWrittenByClient(path)) return false;
     await this.#write(path, text);
     // A client may keep the new file unsaved, where no tool would find it.
     return fileStamp(path) !== '';
+  }
+
+  /** Zed lists what it is given as the agent's edit, and rejecting that would bring the undone change back. */
+  async leaveToDisk(path: string): Promise<boolean> {
+    if (!this.peer.isZed) return false;
+    const mirror = this.buffer(path);
+    if (mirror?.wasSaved === false) await this.edit(mirror, []);
+    return this.buffer(path)?.wasSaved !== false;
   }
 
   /** The protocol cannot ask for a save. Zed saves what it is given; with other clients, the user does. */
@@ -113,6 +127,12 @@ export class AcpEditor implements Editor {
 
   async diagnostics(): Promise<undefined> {
     return undefined;
+  }
+
+  /** Zed would list a saved plan among the edits, and empty it when they are rejected. */
+  #isWrittenByClient(path: string): boolean {
+    const isPlan = isInside(join(this.#root, PLANS_FOLDER), path);
+    return this.peer.capabilities.fs?.writeTextFile === true && isInside(this.#root, path) && !isPlan;
   }
 
   async #write(path: string, content: string): Promise<void> {

@@ -8,7 +8,7 @@ import { Cards } from './cards.ts';
 import { AcpEditor } from './editor.ts';
 import type { Message } from './message.ts';
 import { type Peer, update } from './peer.ts';
-import { Updates } from './updates.ts';
+import { keepingNames, Updates } from './updates.ts';
 
 /** Shows one session in the client, and puts its questions there. */
 export class AcpHost implements Host {
@@ -28,9 +28,7 @@ export class AcpHost implements Host {
   ) {
     this.#root = peer.cwd;
     this.editor = new AcpEditor(peer);
-    this.#updates = new Updates(
-      new Cards((name) => this.editor.nameFor(resolve(this.#root, name)), peer.isZed),
-    );
+    this.#updates = new Updates(new Cards((name) => this.editor.nameFor(resolve(this.#root, name)), peer));
   }
 
   /** The session's own folder, which the names in its diffs start from. */
@@ -80,7 +78,7 @@ export class AcpHost implements Host {
   }
 
   say(text: string): void {
-    update(this.peer, this.#updates.remark(text));
+    update(this.peer, this.#updates.remark(keepingNames(text)));
   }
 
   /** The client is shown items, not events. */

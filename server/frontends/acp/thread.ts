@@ -8,8 +8,10 @@ import type {
 import { App } from '../../app/app.ts';
 import type { TurnResult } from '../../chat/chat.ts';
 import { Panel } from '../../chat/panel.ts';
+import { noteRejections } from '../../chat/undo.ts';
 import type { Environment } from '../../config/environment.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
+import { listOf } from '../../core/text.ts';
 import type { Project } from '../../project/project.ts';
 import type { Session } from '../../session/session.ts';
 import { Choices } from './choices.ts';
@@ -35,6 +37,7 @@ export class Thread {
   readonly #host: AcpHost;
   readonly #app: App;
   readonly #choices: Choices;
+  readonly #toldChanges = new Set<string>();
   #session: Session | undefined;
   #unfollow: (() => void) | undefined;
   #work: Work | undefined;
@@ -116,7 +119,10 @@ export class Thread {
     const { mode, model } = this.#choices;
     const run = async (): Promise<Ending> => {
       // One that was cancelled while it waited for an answer may still hold the session.
-      if (!joins) await Promise.allSettled([earlier?.ended, this.#session?.whenFree()]);
+      if (!joins) {
+        await Promise.allSettled([earlier?.ended, this.#session?.whenFree()]);
+        await this.#noteRejections().catch((error: unknown) => this.#host.log(messageOf(error)));
+      }
       const panel = new Panel(await this.#app.chat(), { reach: 'turn', asksHost: true });
       const { sessionId } = this.peer;
       Object.assign(panel, {
@@ -136,6 +142,18 @@ export class Thread {
       return ending ?? { status: 'done' };
     };
     return { stop, ended: joins ? run() : this.#host.editor.during(stop.signal, run) };
+  }
+
+  /** The protocol does not tell of edits that the user rejects, so the files are looked at before each prompt. */
+  async #noteRejections(): Promise<void> {
+    if (!this.#session?.items.some((item) => item.kind === 'turn' && item.undo === 'available')) return;
+    const names = await noteRejections(
+      await this.#app.chat(),
+      this.peer.sessionId,
+      this.#host,
+      this.#toldChanges,
+    );
+    if (names.length > 0) this.#host.say(`You took back the edits to ${listOf(names)}.`);
   }
 
   /** How the running turn ends, in whichever process. */

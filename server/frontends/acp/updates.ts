@@ -27,7 +27,7 @@ export class Updates {
     if (patch.op === 'remove') return [];
     if (patch.op === 'append') {
       const item = items.findLast(({ id }) => id === patch.id);
-      if (item?.kind === 'step') return this.cards.of(item);
+      if (item?.kind === 'step') return this.cards.of(item, patch.text);
       if (!item || item.workerId) return [];
       if (item.kind === 'text') this.#streamed += patch.text;
       return [chunk(item.kind === 'text' ? 'agent_message_chunk' : 'agent_thought_chunk', patch.text)];
@@ -57,7 +57,9 @@ export class Updates {
       ...this.#planOf(group),
       ...(group.turn ? this.#ofTurn(group.turn) : []),
       ...(group.turn?.error ? [this.remark(`> ${group.turn.error}`)] : []),
-      ...group.after.flatMap((item) => (item.kind === 'undo' ? this.remark(`> ${item.text}`) : show(item))),
+      ...group.after.flatMap((item) =>
+        item.kind === 'undo' ? this.remark(`> ${keepingNames(item.text)}`) : show(item),
+      ),
     ]);
   }
 
@@ -83,7 +85,7 @@ export class Updates {
   }
 
   #words(item: Item): SessionUpdate[] {
-    if (item.kind === 'notice') return [this.remark(`> ${item.text}`)];
+    if (item.kind === 'notice') return [this.remark(`> ${keepingNames(item.text)}`)];
     if (item.kind === 'question') return [this.remark(questionText(item))];
     if (item.workerId) return [];
     if (item.kind === 'reasoning') return [chunk('agent_thought_chunk', item.text)];
@@ -127,6 +129,11 @@ export class Updates {
     this.#plan = JSON.stringify(entries);
     return [{ sessionUpdate: 'plan', entries }];
   }
+}
+
+/** Markdown would show `__init__.py` in one of llma's own sentences as a bold "init". */
+export function keepingNames(text: string): string {
+  return text.replace(/(`+)[\s\S]*?\1|__/g, (found) => (found === '__' ? '\\_\\_' : found));
 }
 
 function chunk(sessionUpdate: ChunkKind, text: string): SessionUpdate {
