@@ -50,17 +50,11 @@ export async function bundle(target, { replace = false } = {}) {
  * @returns {Promise<void>}
  */
 async function compileInto(outdir) {
-  await build({
+  /** @type {import('esbuild').BuildOptions} */
+  const options = {
     absWorkingDir: root,
-    entryPoints: {
-      main: 'server/main.ts',
-      'syntax-worker': 'server/syntax/syntax-worker.ts',
-      'snapshot-worker': 'server/undo/snapshot-worker.ts',
-    },
     outdir,
     bundle: true,
-    // Each dynamic import becomes a chunk of its own, which start-up does not parse.
-    splitting: true,
     format: 'esm',
     platform: 'node',
     target: 'node20.19',
@@ -75,7 +69,17 @@ async function compileInto(outdir) {
     minifySyntax: true,
     lineLimit: 200,
     logLevel: 'error',
-  });
+  };
+  await Promise.all([
+    // Each dynamic import becomes a chunk of its own, which start-up does not parse.
+    build({ ...options, entryPoints: ['server/main.ts'], splitting: true }),
+    // A thread shares no loaded code with the main one, and starts sooner from one file with only what it uses.
+    build({
+      ...options,
+      entryPoints: ['server/syntax/syntax-worker.ts', 'server/undo/snapshot-worker.ts'],
+      entryNames: '[name]',
+    }),
+  ]);
   for (const file of WASM_FILES) copyFileSync(file, join(outdir, basename(file)));
   writeFileSync(join(outdir, 'package.json'), '{ "type": "module" }\n');
 }

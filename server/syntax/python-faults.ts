@@ -1,7 +1,7 @@
 // Asks Python itself for a file's first syntax error, since the grammar accepts wrong indentation and more.
 import { readlinkSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment } from '../config/environment.ts';
 import { orNothing } from '../core/errors.ts';
 import { isInside, realPathOf } from '../policy/real-path.ts';
