@@ -82,32 +82,40 @@ async function takeUp(
   directive: Directive | undefined,
   isContinued: boolean,
 ): Promise<Run | undefined> {
-  const { journal } = turn;
-  if (directive && 'runId' in directive && !isContinued) return reopen(turn, directive, task.model);
-  if ((directive || task.newPlan) && !isContinued) return undefined;
-  const events = journal.events();
+  if (!isContinued && directive && 'runId' in directive) return reopen(turn, directive, task.model);
+  if (!isContinued && (directive || task.newPlan)) return undefined;
+  const events = turn.journal.events();
   const last = events.findLast((event) => event.type === 'run');
-  const later = events
+  const messagesSince = events
     .filter(isTyped)
     .filter(({ when, seq }) => when !== 'next-step' && seq > (last?.seq ?? 0));
   // A run that stopped at a gate or a limit is taken up by the very next message.
   const isDue = (status: string): boolean =>
-    isContinued ? status !== 'done' : later.length <= 1 && (status === 'waiting' || status === 'limit');
+    isContinued ? status !== 'done' : messagesSince.length <= 1 && ['waiting', 'limit'].includes(status);
+
+  // Only a workflow's run has an id. Plans and chains of roles are kept in the session's log.
   if (last?.runId) {
     const kept = await new Workflows(turn.project).runs.describe(last.runId).catch(() => undefined);
     if (kept && isDue(kept.status)) return reopen(turn, { kind: 'resume', runId: kept.runId }, task.model);
   }
-  const logged = LoggedRun.latest(journal);
-  if (!logged && last && !last.runId && isContinued && last.status !== 'done')
-    return adoptChain(turn, last, briefingOf(journal).briefing);
-  const isLastOfAll = !last?.runId;
-  const run = logged ?? (task.mode === 'plan' || isPlanWaiting(events) ? adoptPlan(turn) : undefined);
-  if (!run || !logged) return run;
-  const { name, status } = run.record;
-  if (name !== PLAN_RUN) return isLastOfAll && task.mode === 'agent' && isDue(status) ? run : undefined;
+  const logged = LoggedRun.latest(turn.journal);
+  if (!logged) return adoptOlderRun(turn, task, isContinued ? last : undefined);
+  if (last?.runId) return undefined;
+
+  const { name, status } = logged.record;
+  if (name !== PLAN_RUN) return task.mode === 'agent' && isDue(status) ? logged : undefined;
   // In Plan mode a plan goes on after any stop, unless the user has since given the agent other work.
-  const isOpen = status !== 'done' && status !== 'rejected' && later.every(({ mode }) => mode !== 'agent');
-  return isLastOfAll && (isDue(status) || isOpen) ? run : undefined;
+  const isOpen =
+    !['done', 'rejected'].includes(status) && messagesSince.every(({ mode }) => mode !== 'agent');
+  return isDue(status) || isOpen ? logged : undefined;
+}
+
+/** A chain or a plan from a log of release 0.1. `continued` is the run whose turn goes on, if any. */
+function adoptOlderRun(turn: Turn, task: Task, continued: EventOf<'run'> | undefined): Run | undefined {
+  const { journal } = turn;
+  if (continued && !continued.runId && continued.status !== 'done')
+    return adoptChain(turn, continued, briefingOf(journal).briefing);
+  return task.mode === 'plan' || isPlanWaiting(journal.events()) ? adoptPlan(turn) : undefined;
 }
 
 function isPlanWaiting(events: readonly SessionEvent[]): boolean {
