@@ -1,4 +1,5 @@
 // What a running turn offers to the code that works in it. Plans, workflows and checks are written against this.
+import type { Rules } from '../context/rules.ts';
 import type { Definition } from '../context/definitions.ts';
 import type { EventOf, Journal } from '../core/events/index.ts';
 import type { RightsLimit } from '../policy/rights.ts';
@@ -67,6 +68,8 @@ export interface TurnContext {
   readonly changes: Checkpoint;
   /** The project's own roles. */
   readonly roles: readonly Definition[];
+  /** Read once for the turn. */
+  rules(): Promise<Rules>;
   /** Runs an agent on what `journal` holds. */
   runAgent(journal: Journal, spec: AgentSpec, signal: AbortSignal): Promise<AgentOutcome>;
   /** Runs a command that no model chose, as `run_terminal` would, through the policy. */

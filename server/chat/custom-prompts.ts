@@ -10,9 +10,13 @@ import { AgentServices } from './agent-services.ts';
 import { commandNameIn, RESERVED } from './commands/registry.ts';
 import type { Turn } from './turn.ts';
 
+/** Each turn's newest message, so that its prompt and its shell lines come from one reading of the command's file. */
+const lookedUp = new WeakMap<Turn, { text: string; call: CommandCall | undefined }>();
+
 /** What the model gets in place of `text`. Undefined for any other message. */
 export async function customPrompt(turn: Turn, text: string): Promise<string | undefined> {
   const call = await callIn(turn, text);
+  lookedUp.set(turn, { text, call });
   if (call) return promptOf(call);
   const [head = '', name] = /^\s*\/(mcp_[\w-]+)(?:\s+|$)/.exec(text) ?? [];
   const pool = name && (await AgentServices.of(turn.project).mcp(turn.signal));
@@ -23,8 +27,11 @@ export async function customPrompt(turn: Turn, text: string): Promise<string | u
 export async function runShellLines(turn: Turn): Promise<void> {
   const { journal, workspace, signal } = turn;
   const { text = '', mode } = currentMessage(journal.events()) ?? {};
-  const call = await callIn(turn, text);
-  if (!call || eventsSinceMessage(journal).some(({ type }) => type === 'user' || type === 'reply')) return;
+  if (eventsSinceMessage(journal).some(({ type }) => type === 'user' || type === 'reply')) return;
+  const known = lookedUp.get(turn);
+  // A retried or continued turn may have composed no message.
+  const call = known?.text === text ? known.call : await callIn(turn, text);
+  if (!call) return;
   const lines = shellLinesOf(call);
   const acting = mode === 'ask' && lines.find((line) => !isReadingLine(line, workspace.policy));
   if (acting)

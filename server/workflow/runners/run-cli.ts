@@ -4,7 +4,6 @@ import { dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Worktree } from '../../agent/turn-context.ts';
 import type { AgentOutcome } from '../../agent/loop.ts';
-import { Rules } from '../../context/rules.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Journal } from '../../core/events/index.ts';
 import { tryParseJson } from '../../core/json.ts';
@@ -80,7 +79,7 @@ async function promptFor({ turn }: RunScope, { journal, instructions }: CliJob):
   const task = journal.events().findLast((event) => event.type === 'user');
   if (task?.images)
     journal.record({ type: 'notice', level: 'warning', text: 'An agent CLI is not given images.' });
-  const rules = await Rules.read(turn.workspace, turn.project.settings());
+  const rules = await turn.rules();
   return [instructions, ...rules.sections, task?.text].join('\n\n');
 }
 
