@@ -3,6 +3,9 @@ import manifest from '../package.json' with { type: 'json' };
 import { call, ModelServer, type Script } from './support/model-server.ts';
 import { Scratch } from './support/scratch.ts';
 import { assertHas, assertLacks, test, until } from './support/test.ts';
+import { useNewProcesses } from './support/warm-llma.ts';
+
+useNewProcesses();
 
 const SOURCE = 'a = 1\nb = "🙂" + \nc = 3\n';
 

@@ -2,6 +2,9 @@ import assert from 'node:assert/strict';
 import { EDITORS, startEditor } from './support/fake-editor.ts';
 import { call } from './support/model-server.ts';
 import { assertHas, test, until } from './support/test.ts';
+import { useNewProcesses } from './support/warm-llma.ts';
+
+useNewProcesses();
 
 for (const name of EDITORS) {
   test(`${name}: a proposal changes nothing until it is accepted`, async () => {

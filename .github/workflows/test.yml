@@ -44,3 +44,7 @@ jobs:
       - run: npm run ${{ runner.os == 'Windows' && 'test:windows' || 'test' }}
         env:
           LLMA_FORBID_SKIPS: "1"
+      - run: npm run test:toolchains
+        if: runner.os != 'Windows'
+        env:
+          LLMA_FORBID_SKIPS: "1"

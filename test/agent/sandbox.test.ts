@@ -6,7 +6,7 @@ import { which } from '../../server/process/which.ts';
 import { agentTurn, continueWith } from '../support/agent.ts';
 import { FakeEditor, startEditor } from '../support/fake-editor.ts';
 import { call } from '../support/model-server.ts';
-import { assertHas, assertLacks, needing, test, until } from '../support/test.ts';
+import { assertHas, assertLacks, needing, separately, test, until } from '../support/test.ts';
 
 const python = (code: string) => call('run_python', { code });
 const attempts = (statements: string[]) =>
@@ -53,12 +53,13 @@ needing('the sandbox', hasSandbox, () => {
   });
 
   test('a folder that a rule depends on cannot be renamed, whatever the other rules match', async () => {
-    for (const rules of ['/*\n!/src\nsrc/live/db.yml', '*/*/db.yml', 'src/live/db.yml\ndb.yml/']) {
-      const files = { '.llmaignore': rules, 'src/live/db.yml': 'hunter2' };
-      const started = await editorWith({ PATH: SYSTEM_PATH }, { files });
-      const { texts } = await continueWith(started, [attempts(["os.rename('src/live', 'src/other')"])]);
-      assert.equal(texts[0], '(No output.)\nExit code 0.', rules);
-    }
+    for (const rules of ['/*\n!/src\nsrc/live/db.yml', '*/*/db.yml', 'src/live/db.yml\ndb.yml/'])
+      await separately(async () => {
+        const files = { '.llmaignore': rules, 'src/live/db.yml': 'hunter2' };
+        const started = await editorWith({ PATH: SYSTEM_PATH }, { files });
+        const { texts } = await continueWith(started, [attempts(["os.rename('src/live', 'src/other')"])]);
+        assert.equal(texts[0], '(No output.)\nExit code 0.', rules);
+      });
   });
 
   test('Python has no network, no secrets and no way to write elsewhere', async () => {

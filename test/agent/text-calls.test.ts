@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writtenCalls } from '../../server/model/markup/written-calls.ts';
 import { startEditor } from '../support/fake-editor.ts';
-import { assertHas, assertLacks, test } from '../support/test.ts';
+import { assertHas, assertLacks, separately, test } from '../support/test.ts';
 
 const CALL = '{"name": "read_file", "arguments": {"path": "a.txt"}}';
 const callsIn = (text: string) =>
@@ -50,22 +50,23 @@ test('a call that the server left in the text is run, and the tools go as text f
     [pretty],
     [`<tool_call>\n${pretty}`],
     ['``', `\`json\n${pretty}\n\`\`\``],
-  ]) {
-    const { editor, model } = await startEditor({
-      files: { 'a.txt': 'hello' },
-      replies: [{ text }, 'Done.'],
+  ])
+    await separately(async () => {
+      const { editor, model } = await startEditor({
+        files: { 'a.txt': 'hello' },
+        replies: [{ text }, 'Done.'],
+      });
+      await editor.send('Read it', { mode: 'agent' });
+      assert.deepEqual(
+        model.requests.map(({ body }) => Boolean(body.tools)),
+        [true, false],
+      );
+      assertHas(model.requests[1].body.messages.at(-1).content, '<tool_response>\nhello');
+      assert.match(
+        editor.events.map((event) => (event.type === 'text' ? event.text : '')).join(''),
+        /^(Looking.\n)?Done.$/,
+      );
     });
-    await editor.send('Read it', { mode: 'agent' });
-    assert.deepEqual(
-      model.requests.map(({ body }) => Boolean(body.tools)),
-      [true, false],
-    );
-    assertHas(model.requests[1].body.messages.at(-1).content, '<tool_response>\nhello');
-    assert.match(
-      editor.events.map((event) => (event.type === 'text' ? event.text : '')).join(''),
-      /^(Looking.\n)?Done.$/,
-    );
-  }
 });
 
 test('an answer that only quotes a call is shown whole, and nothing is run', async () => {

@@ -1,16 +1,18 @@
 import assert from 'node:assert/strict';
 import { startEditor } from '../support/fake-editor.ts';
 import type { ModelRequest } from '../support/model-server.ts';
-import { assertHas, test } from '../support/test.ts';
+import { assertHas, separately, test } from '../support/test.ts';
 import { AUTOMATIC, suggestion } from './asking.ts';
 
 const refusal = (status: number, message: string) => ({ status, body: { error: { message } } });
 
-async function requestWith(autocomplete: object, provider: object = {}, fixture = 'x = ‸\ny\n') {
-  const { editor, model } = await startEditor({ settings: { autocomplete }, provider, replies: ['1'] });
-  model.generating.push('/beta/completions', '/v1/fim/completions');
-  assert.equal(await suggestion(editor, editor.open('src/a.py', fixture)), '1');
-  return model.requests[0];
+function requestWith(autocomplete: object, provider: object = {}, fixture = 'x = ‸\ny\n') {
+  return separately(async () => {
+    const { editor, model } = await startEditor({ settings: { autocomplete }, provider, replies: ['1'] });
+    model.generating.push('/beta/completions', '/v1/fim/completions');
+    assert.equal(await suggestion(editor, editor.open('src/a.py', fixture)), '1');
+    return model.requests[0];
+  });
 }
 
 test('each API gets the path, the text before the cursor and the text after it', async () => {
@@ -67,12 +69,15 @@ test('a known provider is asked its own way at once', async () => {
 });
 
 /** The paths that two suggestions in a row are asked at. */
-async function pathsTried(answer: (request: ModelRequest) => object | string, provider: object = {}) {
-  const { editor, model } = await startEditor({ provider });
-  model.fallback = answer;
-  for (const name of ['a.py', 'b.py']) assert.equal(await suggestion(editor, editor.open(name, 'x=‸')), '1');
-  assert.deepEqual(editor.messages, []);
-  return model.requests.map(({ path }) => path.replace('/v1', '')).join(' ');
+function pathsTried(answer: (request: ModelRequest) => object | string, provider: object = {}) {
+  return separately(async () => {
+    const { editor, model } = await startEditor({ provider });
+    model.fallback = answer;
+    for (const name of ['a.py', 'b.py'])
+      assert.equal(await suggestion(editor, editor.open(name, 'x=‸')), '1');
+    assert.deepEqual(editor.messages, []);
+    return model.requests.map(({ path }) => path.replace('/v1', '')).join(' ');
+  });
 }
 
 test('auto finds the API that works, and remembers it', async () => {

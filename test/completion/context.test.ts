@@ -2,15 +2,17 @@ import assert from 'node:assert/strict';
 import { symlinkSync } from 'node:fs';
 import { startEditor } from '../support/fake-editor.ts';
 import type { Files } from '../support/scratch.ts';
-import { assertHas, assertLacks, test, until } from '../support/test.ts';
+import { assertHas, assertLacks, separately, test, until } from '../support/test.ts';
 import { PAID, suggestion } from './asking.ts';
 
 /** What `llma complete` quotes from elsewhere for the first of `files`. */
-async function quoted(files: Files, settings = {}) {
-  const { scratch, model } = await startEditor({ files, settings, replies: ['1'] });
-  await scratch.llma(['complete', `${Object.keys(files)[0]}:1:1`]);
-  const extra: { filename: string; text: string }[] = model.requests[0].body.input_extra.slice(0, -1);
-  return extra.map(({ filename, text }) => `${filename}\n${text}`).join('');
+function quoted(files: Files, settings = {}) {
+  return separately(async () => {
+    const { scratch, model } = await startEditor({ files, settings, replies: ['1'] });
+    await scratch.llma(['complete', `${Object.keys(files)[0]}:1:1`]);
+    const extra: { filename: string; text: string }[] = model.requests[0].body.input_extra.slice(0, -1);
+    return extra.map(({ filename, text }) => `${filename}\n${text}`).join('');
+  });
 }
 
 const IMPORTS: [Files, string][] = [

@@ -118,8 +118,20 @@ export interface FakeBuild {
   fails?: 'start' | 'load';
 }
 
+/** The shell answers llama-server's many probes itself, since Node takes fifty times as long to start. */
 export function fakeScript(name: string, build: FakeBuild = {}) {
-  return `FAKE_BUILD='${JSON.stringify(build)}' exec "${process.execPath}" "${fixture(`${name}.js`)}" "$@"`;
+  const { device = process.platform === 'darwin' ? 'MTL0: Apple M1' : '', vectors = 'AVX2' } = build;
+  const start = `FAKE_BUILD='${JSON.stringify({ ...build, device })}' exec "${process.execPath}" "${fixture(`${name}.js`)}" "$@"`;
+  if (name !== 'llama-server') return start;
+  if (build.fails === 'start')
+    return `echo 'error while loading shared libraries: libgomp.so.1' >&2; exit 127`;
+  return `case "$1" in
+  --version) echo 'version: 1' ;;
+  --help) echo '${build.isOld ? '--model FNAME' : '--spec-ngram-simple-size-n N'}' ;;
+  --list-devices) echo 'Available devices:\n  BLAS: MKL (0 MiB, 0 MiB free)\n${device && `  ${device} (8192 MiB, 8000 MiB free)`}' ;;
+  --verbose) echo '0.00.1 I system_info: n_threads = 2 | CPU : SSE3 = 1 | ${vectors} = 1 |' >&2; exit 1 ;;
+  *) ${start} ;;
+esac`;
 }
 
 /** Serves on loopback until the test ends, and gives the origin. */

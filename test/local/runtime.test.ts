@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { localSetupFile } from '../../server/local/local-setup.ts';
-import { test } from '../support/test.ts';
+import { needing, test } from '../support/test.ts';
 import { type FakeBuild, fakeScript, Machine, sha256 } from './machine.ts';
 
 const OWN = ['setup', '--yes', '--model', 'own.gguf'];
@@ -15,7 +15,7 @@ const ON_VULKAN = { device: 'Vulkan0: RTX 4060 (NVIDIA)' };
 const PLAIN = { vectors: 'SSE3' };
 
 /** The archives here are Linux's. */
-const onLinux: typeof test = process.platform === 'linux' ? test : () => undefined;
+const onLinux: typeof test = (...args) => needing('Linux', process.platform === 'linux', () => test(...args));
 
 /** Serves a release with these builds. `corrupt` names one whose archive differs from its digest. */
 function publish(machine: Machine, builds: Record<string, FakeBuild>, corrupt?: string) {

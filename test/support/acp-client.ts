@@ -19,7 +19,7 @@ export class AcpClient {
   readonly #agent;
 
   constructor(readonly scratch: Scratch) {
-    this.server = scratch.spawn(['acp']);
+    this.server = scratch.start(['acp']);
     const { stdin, stdout, stderr } = this.server.child;
     stderr.pipe(process.stderr, { end: false });
     this.#agent = client({ name: 'test' })

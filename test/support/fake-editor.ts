@@ -71,7 +71,7 @@ export class FakeEditor {
     readonly scratch: Scratch,
     readonly options: EditorOptions,
   ) {
-    this.server = scratch.spawn(['--stdio']);
+    this.server = scratch.start(['--stdio']);
     const { stdin, stdout, stderr } = this.server.child;
     stderr.pipe(process.stderr, { end: false });
     const reader = new StreamMessageReader(stdout);
@@ -90,7 +90,9 @@ export class FakeEditor {
     });
     this.connection.onClose(() => this.connection.dispose());
     this.connection.listen();
-    onCleanup(() => this.request('llma/sync').catch(() => undefined));
+    onCleanup(async () => {
+      for (const method of ['llma/sync', 'shutdown']) await this.request(method).catch(() => undefined);
+    });
   }
 
   static async start(scratch: Scratch, options: EditorOptions = {}) {

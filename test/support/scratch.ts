@@ -13,6 +13,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { environmentOf } from '../../server/config/environment.ts';
 import { onCleanup } from './test.ts';
+import { startWarm } from './warm-llma.ts';
 
 export const REPOSITORY = fileURLToPath(new URL('../..', import.meta.url));
 export const LAUNCHER = join(REPOSITORY, 'bin', 'llma.js');
@@ -68,7 +69,12 @@ export class Scratch {
     writeFile(this.environment.configFile, settings);
   }
 
-  /** Starts `llma` in the project, and kills it when the test ends. */
+  /** Starts `llma` in the project until the test ends, if possible in a process that has run it before. */
+  start(args: string[]) {
+    return startWarm(LAUNCHER, { args, cwd: this.root, env: this.env }) ?? this.spawn(args);
+  }
+
+  /** Starts `llma` in a new process, and kills it when the test ends. */
   spawn(args: string[]) {
     const child = spawn(process.execPath, [LAUNCHER, ...args], { cwd: this.root, env: this.env });
     const exited = new Promise<number | null>((resolve) => child.on('close', resolve));
@@ -82,7 +88,7 @@ export class Scratch {
 
   /** Runs `llma` to its end. */
   async llma(args: string[], input = '') {
-    const { child, exited } = this.spawn(args);
+    const { child, exited } = this.start(args);
     child.stdin.end(input);
     const [stdout, stderr] = await Promise.all(
       [child.stdout, child.stderr].map(async (stream) => Buffer.concat(await stream.toArray()).toString()),

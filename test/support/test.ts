@@ -15,15 +15,13 @@ export function test(name: string, body: () => unknown, { timeoutMs = 60_000 } =
   if (state === 'running') throw new Error(`"${name}" was declared after the tests began.`);
   if (state === 'empty') {
     state = 'collecting';
-    setImmediate(() => {
-      state = 'running';
-      uvu.run();
-    });
+    setImmediate(runFile);
   }
   if (only && !name.includes(only)) return;
   if (lacking) return tellRunner({ name, lacking });
   uvu(name, async () => {
     tellRunner({ name, timeoutMs });
+    cleanups = [];
     const started = performance.now();
     const late = new Error(`Timed out after ${timeoutMs} ms.`);
     let timer: NodeJS.Timeout | undefined;
@@ -36,11 +34,25 @@ export function test(name: string, body: () => unknown, { timeoutMs = 60_000 } =
       if (performance.now() - started > timeoutMs) throw late;
     } finally {
       clearTimeout(timer);
-      const pending = cleanups.reverse();
-      cleanups = [];
-      for (const cleanup of pending) await cleanup();
+      await cleanUp(cleanups);
     }
   });
+}
+
+function runFile() {
+  state = 'running';
+  const ofFile = cleanups;
+  uvu.after(async () => {
+    await cleanUp(ofFile);
+    state = 'empty';
+  });
+  // uvu would run the earlier files of this process again.
+  (globalThis as any).UVU_QUEUE[0] = [null];
+  uvu.run();
+}
+
+async function cleanUp(pending: typeof cleanups) {
+  for (const cleanup of pending.splice(0).reverse()) await cleanup();
 }
 
 /** The tests that `declare` makes are skipped unless `isThere`. The runner lists them, and fails CI on them. */
@@ -56,9 +68,19 @@ function tellRunner(note: { name: string; timeoutMs?: number; lacking?: string }
   if (process.env.LLMA_TEST_NOTES) writeSync(1, `\n#note ${JSON.stringify(note)}\n`);
 }
 
-/** Runs when the current test ends, last registered first. */
+/** Runs when the current test ends, or outside a test when the file ends; last registered first. */
 export function onCleanup(cleanup: () => unknown) {
   cleanups.push(cleanup);
+}
+
+/** Runs one of a test's many cases, and cleans up after it at once, so that the next can take over its llma. */
+export async function separately<T>(body: () => Promise<T>) {
+  const [ofTest, before] = [cleanups, cleanups.length];
+  try {
+    return await body();
+  } finally {
+    await cleanUp(ofTest.splice(before));
+  }
 }
 
 /** Polls until `probe` gives a truthy value, and returns it. */

@@ -11,30 +11,34 @@ import { runProgram } from '../../server/process/run.ts';
 import { shellProgram } from '../../server/process/spawn-group.ts';
 import { call, type ModelRequest, ModelServer } from '../support/model-server.ts';
 import { REPOSITORY, Scratch } from '../support/scratch.ts';
-import { assertHas, needing, test } from '../support/test.ts';
-import { row, writeProblems } from './problems.ts';
+import { assertHas, needing, onCleanup, test } from '../support/test.ts';
+import { row, writeProblems } from '../agent-benchmark/problems.ts';
 
 const NUMBERS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12].filter((n) => partOf(n) === 'tune').slice(0, 3);
 const SLOW = { timeoutMs: 480_000 };
 const probe = shellProgram('python3 -m pytest --version && go version');
+const isLinux = process.platform === 'linux';
 const hasTools =
-  process.platform === 'linux' &&
+  isLinux &&
   (await findSandbox(process.env)) &&
   (await runProgram(probe, { env: process.env, timeoutMs: 60_000 })).exitCode === 0;
 
+/** One for all tests, so that Go compiles its standard library once. */
+const cache = new Scratch().home;
+
 async function start() {
-  const { base, root: out, home } = new Scratch();
+  const { base, root: out } = new Scratch();
   const model = await ModelServer.start();
   writeProblems(base, (language) => NUMBERS.map((n) => row(language, n)));
   const bench = (...args: string[]) =>
     new Promise<{ failed: boolean; output: string }>((resolve) => {
-      const common = [base, '--url', model.url, '--model', 'scripted', '--out', out, '--cache', home];
+      const common = [base, '--url', model.url, '--model', 'scripted', '--out', out, '--cache', cache];
       const script = ['--import', 'tsx', 'bench/agent-model.ts', ...common, ...args];
       execFile(process.execPath, script, { cwd: REPOSITORY }, (error, stdout, stderr) =>
         resolve({ failed: Boolean(error), output: stdout + stderr }),
       );
     });
-  return { base, out, home, model, bench };
+  return { base, out, model, bench };
 }
 
 /** Repairs the Python, empties the JavaScript's tests, and only talks about the Go. */
@@ -55,7 +59,7 @@ test('a bad option is refused by name', async () => {
   assertHas(output, '"other" is not one of');
 });
 
-needing('the sandbox, pytest and Go', hasTools, () => {
+needing(isLinux ? 'the sandbox, pytest and Go' : 'Linux', hasTools, () => {
   test(
     'the untouched tests decide, and a second run does only what is left',
     async () => {
@@ -113,6 +117,7 @@ needing('the sandbox, pytest and Go', hasTools, () => {
       writeFileSync(join(base, 'peer'), peer, { mode: 0o755 });
       model.fallback = 'Hello.';
       process.env.SOME_TOKEN = 'made-up';
+      onCleanup(() => delete process.env.SOME_TOKEN);
       const { output } = await bench('--arms', 'aider', '--aider', join(base, 'peer'), '--count', '1');
       const [result] = readResults(out)[0].results;
       assert.ok(result, output);
@@ -128,7 +133,7 @@ needing('the sandbox, pytest and Go', hasTools, () => {
   test(
     "each project's own time limit ends a loop",
     async () => {
-      const toolchains = await Toolchains.open(new Scratch().home);
+      const toolchains = await Toolchains.open(cache);
       const loops = {
         python: ['def one():\n    while True: pass', 'TimeoutError'],
         js: ['const one = () => { for (;;); }', 'timed out'],
