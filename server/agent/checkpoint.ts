@@ -251,7 +251,9 @@ export class Checkpoint implements ChangeTracker {
     this.journal.record({
       type: 'notice',
       level: 'info',
-      text: `The next step needs ${this.#names(paths)} saved.`,
+      text: editor.canSave
+        ? `Saving ${this.#names(paths)} for the next step.`
+        : `The next step needs ${this.#names(paths)} saved.`,
     });
     await editor.save(paths, signal);
   }

@@ -71,3 +71,8 @@ export function todoLines(items: ItemOf<'todos'>['items']): string {
   const marks = { pending: '[ ]', in_progress: '[>]', completed: '[x]' };
   return items.map(({ text, status }) => `- ${marks[status]} ${text.replace(/\s+/g, ' ')}`).join('\n');
 }
+
+/** The step that sets the to-do list needs no line beside the list, unless it failed. */
+export function isShownAsTodos({ name, status }: ItemOf<'step'>): boolean {
+  return name === 'update_todos' && (status === 'running' || status === 'done');
+}

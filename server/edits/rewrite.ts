@@ -48,7 +48,7 @@ export function rewriteTask(request: RewriteRequest): EditTask {
     const isProse = PROSE.test(language) && (language !== '' || slot.selected.includes('```'));
     const found = codeOfReply(reply, slot.selected, isProse, takesOnlyCode(language, slot.before));
     const isDiff = /^(diff|patch)$/.test(found.language) && !/^(diff|patch)$/.test(language);
-    const written = isDiff ? patched(file, slot, found.code) : found.code;
+    const written = isDiff ? patched(file, slot, found.code) : withoutPackageLine(found.code, slot);
     const documented = documents ? withDocumentedCode(written, slot.selected) : written;
     const { code, imports } =
       mayImport && slot.before.trim() ? withoutLeadingImports(written) : { code: documented, imports: [] };
@@ -96,6 +96,14 @@ function promptFor(name: string, { before, selected, after }: Slot, instruction:
         'Reply with only the new code to insert at the cursor.',
       ];
   return [`File: ${name}`, ...parts].join('\n\n');
+}
+
+/** Asked to put imports first, a small model may begin with the file's own first line, or send nothing else. */
+function withoutPackageLine(code: string, { before }: Slot): string {
+  const [head = '', line = ''] = /^\s*(package [\w.]+;?)[ \t]*(?:\n+|$)/.exec(code) ?? [];
+  if (!line || !before.split('\n').includes(line)) return code;
+  if (head === code) throw new UserError(`The model sent only "${line}", so nothing was changed.`);
+  return code.slice(head.length);
 }
 
 /** Code that is nothing but imports is meant for the cursor. */

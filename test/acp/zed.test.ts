@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
+import fc from 'fast-check';
+import { unfencedPlan } from '../../server/frontends/acp/plan-text.ts';
 import { call } from '../support/model-server.ts';
 import { assertHas, assertLacks, test } from '../support/test.ts';
 import { ZedClient } from './zed-client.ts';
@@ -154,4 +156,31 @@ test('commands are terminals that get each line once, to-dos are the plan list, 
   assert.deepEqual([later.at(-1).status, later.at(-1)._meta.terminal_exit], ['failed', { terminal_id: id }]);
   assert.equal(zed.updates.find(({ entries }) => entries).entries[0].content, 'Run it');
   assert.equal(await zed.send('/undo'), 'Restored \\_\\_init\\_\\_.py.');
+});
+
+test("a plan streams as Markdown, with its own code blocks, and without the planner's questions", () => {
+  const plan = '# Plan\n```sh\nmake\n```\n- AC-1: `x` works\n';
+  assert.equal(unfencedPlan(`Hello\n\`\`\`plan\n${plan}\`\`\``), `Hello\n\n${plan}`);
+  assert.equal(unfencedPlan('Hello\n```plan-questions\n1. Why?\n```\nBye'), 'Hello\nBye');
+  assert.equal(unfencedPlan('```js\n1\n```'), '```js\n1\n```');
+  const parts = fc.constantFrom(
+    '`',
+    '```',
+    '~~~',
+    'plan',
+    '-questions',
+    'js',
+    ' ',
+    '\n',
+    '\r\n',
+    '```plan\n',
+  );
+  fc.assert(
+    fc.property(fc.array(parts, { maxLength: 25 }), (all) => {
+      const reply = all.join('');
+      for (let end = 0; end < reply.length; end++)
+        assert.ok(unfencedPlan(reply).startsWith(unfencedPlan(reply.slice(0, end))));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
 });

@@ -160,10 +160,14 @@ test('a question is answered by typing, and a turn that waits is stopped and und
   await keys(':Llma undo\r');
   await until('the undo', () => !scratch.exists('b.txt'));
   await screen.until(/Undone: b\.txt/);
-  await keys(':Llma redo b.txt\r');
+  await keys(':Llma redo \t\r');
   await screen.until(/Redone: b\.txt/);
   await keys(':Llma diff\r');
   await screen.until(/\+\+\+ b\/b\.txt/);
+  await screen.type('q');
+  await screen.until(/^(?![\s\S]*q closes)[\s\S]*Redone/);
+  await keys(':Llma ask Explain @b.\t');
+  await screen.until(/Explain @b\.txt/);
 });
 
 test('a message during a turn is queued, and a stopped turn continues with it', async () => {
@@ -208,6 +212,7 @@ test('a change is finished file by file', async () => {
   await keys('ga');
   await untilSaved('c.py', 'import a\na.price()\n');
   assert.equal(scratch.read('b.py'), SHOP['b.py']);
+  await screen.until(/Files changed: 1 of 2/);
 });
 
 test('Tab leads to the next edit in another file, and then makes it', async () => {

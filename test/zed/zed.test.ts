@@ -61,7 +61,7 @@ test(
 
     chat.push(BETTER);
     await zed.andSettle(() => zed.press('ctrl+Home', 'shift+Down', 'shift+End'));
-    await zed.codeAction(1);
+    await zed.codeAction(0);
     await zed.untilTitle('edit.md');
     await zed.untilServers(2);
     await zed.untilRest();
@@ -164,7 +164,7 @@ test(
       zed.press('ctrl+Home', 'ctrl+Right', 'Right', 'ctrl+shift+Right');
       zed.type('cost');
     });
-    await zed.codeAction(-2);
+    await zed.codeAction(2);
     await until('the request', () => chat.length === 0);
     await zed.untilRest();
     await saved('return cost(items) /', 'ctrl+s');

@@ -145,10 +145,10 @@ export class Zed {
     });
   }
 
-  /** Chooses the code action at this place in the menu, from 0; or from the end, where -1 is the last. */
+  /** Chooses the code action at this place in the menu, from 0. */
   async codeAction(index: number) {
     await this.andSettle(() => this.press('ctrl+period'));
-    this.press(...Array<string>(Math.abs(index)).fill(index < 0 ? 'Up' : 'Down'), 'Return');
+    this.press(...Array<string>(index).fill('Down'), 'Return');
   }
 
   press(...keys: string[]) {

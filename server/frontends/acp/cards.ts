@@ -3,6 +3,7 @@ import type { SessionUpdate, ToolCall, ToolCallStatus, ToolKind } from '@agentcl
 import type { ApprovalRequest } from '../../core/approval.ts';
 import { fenced } from '../../core/text.ts';
 import type { Item, ItemOf } from '../../core/view.ts';
+import { isShownAsTodos } from '../../core/view-items.ts';
 import { diffCard, textContent } from './diffs.ts';
 import type { Peer } from './peer.ts';
 import { Terminals } from './terminals.ts';
@@ -60,8 +61,7 @@ export class Cards {
 
   #step(step: ItemOf<'step'>, printed: string | undefined): SessionUpdate[] {
     const { id, workerId, name, path, status, output, diff, result } = step;
-    // The plan list shows the to-dos.
-    if (name === 'update_todos' && (status === 'running' || status === 'done')) return [];
+    if (isShownAsTodos(step)) return [];
     const kind = TOOL_KINDS[name] ?? 'other';
     // A worker's path may lie in a worktree, where the user should not be led.
     const locations = path && !workerId ? [{ path: this.pathOf(path) }] : [];

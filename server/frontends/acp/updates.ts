@@ -3,6 +3,7 @@ import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import type { Item, ItemOf, Patch } from '../../core/view.ts';
 import { groupByTurn, type TurnGroup } from '../../core/view-items.ts';
 import type { Cards } from './cards.ts';
+import { unfencedPlan } from './plan-text.ts';
 import { planEntriesOf } from './plan-view.ts';
 
 type ChunkKind = 'user_message_chunk' | 'agent_message_chunk' | 'agent_thought_chunk';
@@ -16,6 +17,7 @@ export class Updates {
   #followsText = false;
   /** The latest answer as it was streamed. The protocol cannot take a part of it back. */
   #streamed = '';
+  #isPlanning = false;
   #plan = '[]';
   #usage = '';
   #endedAt: number | undefined;
@@ -29,8 +31,11 @@ export class Updates {
       const item = items.findLast(({ id }) => id === patch.id);
       if (item?.kind === 'step') return this.cards.of(item, patch.text);
       if (!item || item.workerId) return [];
-      if (item.kind === 'text') this.#streamed += patch.text;
-      return [chunk(item.kind === 'text' ? 'agent_message_chunk' : 'agent_thought_chunk', patch.text)];
+      if (item.kind !== 'text') return [chunk('agent_thought_chunk', patch.text)];
+      const sent = this.#shownAnswer().length;
+      this.#streamed += patch.text;
+      const more = this.#shownAnswer().slice(sent);
+      return more ? [chunk('agent_message_chunk', more)] : [];
     }
     const { item } = patch;
     const isNew = patch.op === 'add' || item.kind === 'notice';
@@ -70,6 +75,10 @@ export class Updates {
     return chunk('agent_message_chunk', gap + text);
   }
 
+  #shownAnswer(): string {
+    return this.#isPlanning ? unfencedPlan(this.#streamed) : this.#streamed;
+  }
+
   #cardOf(item: Item): SessionUpdate[] {
     const updates = this.cards.of(item.kind === 'approval' ? this.#withoutRepeat(item) : item);
     if (updates[0]?.sessionUpdate === 'tool_call') this.#followsText = false;
@@ -91,9 +100,10 @@ export class Updates {
     if (item.kind === 'reasoning') return [chunk('agent_thought_chunk', item.text)];
     if (item.kind === 'text') {
       this.#streamed = item.text;
-      return [this.remark(item.text)];
+      return [this.remark(this.#shownAnswer())];
     }
     if (item.kind !== 'message') return [];
+    if (!item.isSteering) this.#isPlanning = item.mode === 'plan';
     this.#followsText = false;
     if (this.ownMessages > 0) {
       this.ownMessages--;

@@ -1,4 +1,4 @@
-// Helix shows ten code actions at a time, so it gets those that suit the moment, the likeliest first.
+// Helix shows ten code actions at a time and Zed twelve, so they get those that suit the moment, the likeliest first.
 import type { CodeAction } from 'vscode-languageserver/node';
 
 const WITH_SELECTION = [

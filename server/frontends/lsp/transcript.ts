@@ -5,7 +5,7 @@ import { LIMITS } from '../../core/limits.ts';
 import { fenced, headOf, oneLine } from '../../core/text.ts';
 import { describeUsage } from '../../core/usage.ts';
 import type { Item, ItemOf, WaitingItem } from '../../core/view.ts';
-import { groupByTurn, itemsOf, type TurnGroup, todoLines } from '../../core/view-items.ts';
+import { groupByTurn, isShownAsTodos, itemsOf, type TurnGroup, todoLines } from '../../core/view-items.ts';
 import { withFencesClosed } from '../../session/markdown.ts';
 
 interface Block {
@@ -118,7 +118,17 @@ function* blocksLastFirst(items: readonly Item[]): Generator<Block> {
 
 function blocksOfTurn({ turn, items, after }: TurnGroup): Block[] {
   const blocks = (some: Item[]): Block[] => some.flatMap((item) => blocksOf(item, items));
-  return [...blocks(items), ...(turn ? endingBlocks(turn) : []), ...blocks(after)];
+  const ordered = turn?.status === 'running' ? withTodosInView(items) : items;
+  return [...blocks(ordered), ...(turn ? endingBlocks(turn) : []), ...blocks(after)];
+}
+
+/** While the turn runs, its to-do list stays just above the current step, so that it does not scroll away. */
+function withTodosInView(items: Item[]): Item[] {
+  const others = items.filter(({ kind }) => kind !== 'todos');
+  const current = others.findIndex(
+    (item) => !item.workerId && 'status' in item && (item.status === 'running' || item.status === 'waiting'),
+  );
+  return others.toSpliced(current < 0 ? others.length : current, 0, ...itemsOf(items, 'todos'));
 }
 
 function blocksOf(item: Item, ofTurn: readonly Item[]): Block | Block[] {
@@ -140,7 +150,7 @@ function blocksOf(item: Item, ofTurn: readonly Item[]): Block | Block[] {
     case 'summary':
       return workerId ? [] : { text: '- Older messages were summarised', detail: item.text, kind: 'step' };
     case 'step':
-      return workerId ? [] : stepBlock(item);
+      return workerId || isShownAsTodos(item) ? [] : stepBlock(item);
     case 'worker':
       return workerBlock(
         item,

@@ -36,14 +36,25 @@ local function draw(buffer, files)
   return owners
 end
 
----@param file table
----@param accept boolean
-local function resolve(file, accept)
-  client.request('llma/edit/resolve', { proposalId = file.proposalId, accept = accept }, function(result)
-    if result.reason then
-      notice.warn(result.reason)
-    end
-  end)
+---Gives the function that decides one file. Once all are decided, a message says how it went.
+---@param change table
+---@return fun(file: table, accept: boolean)
+local function resolver(change)
+  local answered, applied, has_warned = 0, 0, false
+  return function(file, accept)
+    client.request('llma/edit/resolve', { proposalId = file.proposalId, accept = accept }, function(result)
+      answered, applied = answered + 1, applied + (result.applied and 1 or 0)
+      if result.reason then
+        has_warned = true
+        notice.warn(result.reason)
+      end
+      if answered == #change.files and not has_warned then
+        local unsure = #change.unsure > 0
+          and (' The quickfix list has %d more to look at.'):format(#change.unsure)
+        notice.info(('Files changed: %d of %d.%s'):format(applied, answered, unsure or ''))
+      end
+    end)
+  end
 end
 
 ---@param change table
@@ -51,7 +62,7 @@ local function review(change)
   local keys, waiting = require('llma.config').get().local_keys, change.files
   local buffer = vim.api.nvim_create_buf(false, true)
   vim.bo[buffer].modeline, vim.bo[buffer].bufhidden, vim.bo[buffer].filetype = false, 'wipe', 'diff'
-  local owners = draw(buffer, waiting)
+  local owners, resolve = draw(buffer, waiting), resolver(change)
   -- A user who has gone on typing keeps the focus.
   local window = vim.api.nvim_open_win(buffer, vim.fn.mode() == 'n', { split = 'below', win = -1 })
   local hint = '%s   %s accept file  %s reject file  %s/%s all'

@@ -109,10 +109,13 @@ local SUBCOMMANDS = {
 -- These are the server's `/commands`, two of them under another name.
 local FORWARDED = 'compact context continue delete diff export favourite fork history init later model new '
   .. 'permissions processes provider redo rename retry runs scratch sessions undo unqueue workflow'
+---@type table<string, string>
+local SLASH_COMMANDS = {}
 for name in FORWARDED:gmatch('%S+') do
+  SLASH_COMMANDS[name] = '/' .. (({ sessions = 'session', workflow = 'workflows' })[name] or name)
   SUBCOMMANDS[name] = function(text)
     local chat = require('llma.chat')
-    chat.send(('/%s %s'):format(({ sessions = 'session', workflow = 'workflows' })[name] or name, text), true)
+    chat.send(SLASH_COMMANDS[name] .. ' ' .. text, true)
     if name == 'new' then
       chat.open()
     end
@@ -148,7 +151,11 @@ end
 ---@param line string The command line up to the cursor.
 ---@return string[]
 function M.complete(lead, line)
-  local name = line:match('Llma%s+(%S+)%s')
+  local name, rest = line:match('Llma%s+(%S+)%s+(.*)$')
+  if name and not WORDS[name] and (SLASH_COMMANDS[name] or lead:find('^[@/]')) then
+    local command = SLASH_COMMANDS[name] and SLASH_COMMANDS[name] .. ' ' or ''
+    return require('llma.chat.complete').for_command_line(command .. rest, lead)
+  end
   local candidates = vim.tbl_filter(function(candidate)
     return vim.startswith(candidate, lead)
   end, name and (WORDS[name] or {}) or vim.tbl_keys(SUBCOMMANDS))

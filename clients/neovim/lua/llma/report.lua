@@ -5,10 +5,11 @@ local M = {}
 ---@type integer?
 local buffer
 
----Shows Markdown in a split that takes no focus.
+---Shows Markdown in a split.
 ---@param title string
 ---@param markdown string
-function M.show(title, markdown)
+---@param focus? boolean Only for what comes at once after the user's command, since they may be typing otherwise.
+function M.show(title, markdown, focus)
   if not buffer or not vim.api.nvim_buf_is_loaded(buffer) then
     buffer = vim.api.nvim_create_buf(false, true)
     vim.bo[buffer].modeline, vim.bo[buffer].filetype = false, 'markdown'
@@ -25,6 +26,10 @@ function M.show(title, markdown)
   local options = vim.wo[window][0]
   options.wrap, options.linebreak, options.number, options.relativenumber = true, true, false, false
   options.winbar = title:gsub('%%', '%%%%')
+  vim.api.nvim_win_set_cursor(window, { 1, 0 })
+  if focus then
+    vim.api.nvim_set_current_win(window)
+  end
 end
 
 ---@param params { title: string, markdown: string }

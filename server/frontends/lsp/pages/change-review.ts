@@ -5,8 +5,8 @@ import { fenced } from '../../../core/text.ts';
 import type { FinishedChange, Proposal } from '../../../edits/edits.ts';
 import type { PageAction } from './page-kind.ts';
 
-/** A longer menu hides its end in some editors. The next files take the places of decided ones. */
-const MOST_FILE_ACTIONS = 8;
+/** Their actions fill Helix's ten rows. The next files take the places of decided ones. */
+const MOST_FILES_IN_MENU = 4;
 
 export class ChangeReview {
   readonly #outcomes = new Map<Proposal, string>();
@@ -15,6 +15,11 @@ export class ChangeReview {
     private readonly app: App,
     private readonly change: FinishedChange,
   ) {}
+
+  /** Nothing is left on the page for the user to decide or to look at. */
+  get isOver(): boolean {
+    return this.#waiting().length === 0 && this.change.unsure.length === 0;
+  }
 
   /** With `path`, for that file and not for the page. */
   actions(path?: string): PageAction[] {
@@ -34,7 +39,7 @@ export class ChangeReview {
       { title: `Reject all ${waiting.length} files`, command: 'llma.page.reject', id },
       { title: `Accept all ${waiting.length} files`, command: 'llma.page.accept', id },
     ];
-    return [...(waiting.length > 1 ? forAll : []), ...waiting.slice(0, MOST_FILE_ACTIONS).flatMap(forFile)];
+    return [...(waiting.length > 1 ? forAll : []), ...waiting.slice(0, MOST_FILES_IN_MENU).flatMap(forFile)];
   }
 
   /** Without `id`, it decides every file that waits. */

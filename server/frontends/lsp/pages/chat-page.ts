@@ -20,6 +20,9 @@ import { actionsFor, announcementOf, answerOf, attentionFor } from './page-quest
 const WELCOME = `Type at the bottom, then choose **Send** among the code actions.
 \`/\` lists commands, such as \`/agent\` and \`/model\`; \`@\` attaches files.`;
 
+/** Helix shows no more at a time. Each action that is cut can also be typed as a command. */
+const MENU_ROWS = 10;
+
 export class ChatPage implements PageKind {
   readonly page: Page;
   /** The file that the user was in last. */
@@ -30,6 +33,7 @@ export class ChatPage implements PageKind {
   #session: Session | undefined;
   #unsubscribe = (): void => undefined;
   #announced: string | undefined;
+  #runningTurn: string | undefined;
   #note = '';
   /** The chat's code is loaded with the first order, so that the page opens at once. */
   readonly #loadPanel = lazy(async () => {
@@ -61,19 +65,20 @@ export class ChatPage implements PageKind {
     }
     const canUndo = itemsOf(items, 'turn').some(({ undo }) => undo === 'available');
     const otherModes = Object.entries(MODE_NAMES).filter(([mode]) => mode !== (this.#panel?.mode ?? 'ask'));
-    return [
+    const all = [
       send,
       ...(status?.canContinue ? [typed('Continue', '/continue')] : []),
       ...unqueue,
-      ...otherModes.map(([mode, name]) => typed(`Switch to ${name} mode`, `/${mode}`)),
       ...(canUndo
-        ? [typed("Undo the last turn's changes", '/undo'), typed("Show the last turn's changes", '/diff')]
+        ? [typed("Show the last turn's changes", '/diff'), typed("Undo the last turn's changes", '/undo')]
         : []),
       ...(itemsOf(items, 'turn').some(({ undo }) => undo === 'undone') ? [typed('Redo', '/redo')] : []),
-      ...(items.length > 0 ? [typed('Retry', '/retry'), typed('New session', '/new')] : []),
+      ...otherModes.map(([mode, name]) => typed(`Switch to ${name} mode`, `/${mode}`)),
+      ...(items.length > 0 ? [typed('New session', '/new'), typed('Retry', '/retry')] : []),
       typed('List sessions', '/session'),
       typed('List models', '/model'),
     ];
+    return all.slice(0, MENU_ROWS);
   }
 
   /** A failure stays on the page, where it can be read in full. */
@@ -150,16 +155,14 @@ export class ChatPage implements PageKind {
       );
     }
     for (const patch of patches) {
-      if (
-        patch.op !== 'set' ||
-        patch.item.kind !== 'turn' ||
-        patch.item.status === 'running' ||
-        patch.item.undo === 'undone'
-      )
-        continue;
-      this.#note = '';
-      if (patch.item.outcome) host.notify('info', patch.item.outcome.text);
+      // An undo changes a turn too, but its outcome is old news by then.
+      const turn = patch.op === 'set' && patch.item.kind === 'turn' ? patch.item : undefined;
+      if (!turn || turn.status === 'running' || turn.id !== this.#runningTurn) continue;
+      [this.#runningTurn, this.#note] = [undefined, ''];
+      if (turn.outcome) host.notify('info', turn.outcome.text);
     }
+    const { lastTurn } = this.#session ?? {};
+    if (lastTurn?.status === 'running') this.#runningTurn = lastTurn.id;
     this.page.refresh();
   }
 

@@ -30,6 +30,8 @@ export class EditPage implements PageKind {
   #instruction: string | undefined;
   #note = '';
   #review: ChangeReview | undefined;
+  /** The file in which the user asked for the change that is under review. */
+  #reviewedFrom = '';
 
   /** `goBack` returns the user to the code. */
   constructor(
@@ -47,7 +49,8 @@ export class EditPage implements PageKind {
     this.page.refresh();
   }
 
-  review(change: FinishedChange): void {
+  review(change: FinishedChange, fromUri: string): void {
+    this.#reviewedFrom = fromUri;
     this.#work?.stop.abort();
     [this.#proposal, this.#work, this.#target] = [undefined, undefined, undefined];
     this.#review = new ChangeReview(this.context.app, change);
@@ -100,8 +103,12 @@ export class EditPage implements PageKind {
   async run({ command, id, text }: PageOrder): Promise<void> {
     if (command === 'llma.page.stop') return this.#work?.stop.abort();
     if (this.#work) throw new UserError('The edit is still being made; wait for it, or choose Stop.');
-    if (this.#review && command !== 'llma.page.send')
-      return this.#review.decide(command === 'llma.page.accept', id).finally(() => this.page.refresh());
+    const review = this.#review;
+    if (review && command !== 'llma.page.send') {
+      await review.decide(command === 'llma.page.accept', id).finally(() => this.page.refresh());
+      if (review.isOver && text !== undefined) await this.goBack(this.#reviewedFrom);
+      return;
+    }
     if (command !== 'llma.page.send')
       return this.#resolve(command === 'llma.page.accept', id, text !== undefined);
     const instruction = this.page.draft(text).trim() || (this.#proposal ? '' : this.#instruction);

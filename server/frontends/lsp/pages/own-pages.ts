@@ -77,8 +77,8 @@ export class OwnPages implements PageService {
     if (instruction) await this.edit.propose(instruction);
   }
 
-  async openChange(change: FinishedChange): Promise<void> {
-    this.edit.review(change);
+  async openChange(change: FinishedChange, fromUri: string): Promise<void> {
+    this.edit.review(change, fromUri);
     await this.#show(this.edit.page, 'The proposal', false);
   }
 

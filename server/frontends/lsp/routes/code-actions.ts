@@ -7,7 +7,7 @@ import {
 import { messageOf } from '../../../core/errors.ts';
 import type { CommandName } from '../../../protocol/commands.ts';
 import type { ActionSource } from '../action-source.ts';
-import { isHelix } from '../client.ts';
+import { isHelix, isZed } from '../client.ts';
 import { pageActions } from '../pages/index.ts';
 import { pageNameOf } from '../pages/page-name.ts';
 import { reportActions } from '../standard-presenter.ts';
@@ -43,7 +43,7 @@ export const codeActionRoutes: Route[] = [
       return actions.filter(({ kind }) =>
         only.some((wanted) => `${kind}.`.startsWith(wanted && `${wanted}.`)),
       );
-    if (!isHelix(context.client) || sources !== SOURCES) return actions;
+    if (!(isHelix(context.client) || isZed(context.client)) || sources !== SOURCES) return actions;
     const { start, end } = document.positions.spanOf(selectedRange(context.client, document, params.range));
     return shortMenu(actions, start < end);
   }),

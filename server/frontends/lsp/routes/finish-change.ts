@@ -35,7 +35,7 @@ export const finishChangeActions: ActionSource = {
         const answer = client.hasExtensions
           ? await askClient(client, editMethods.showChange, protocolChange(client, change), signal)
           : undefined;
-        if (!answer?.shown) await OwnPages.of(context).openChange(change);
+        if (!answer?.shown) await OwnPages.of(context).openChange(change, textDocument.uri);
       };
       await unlessStopped(finish({ textDocument, position }, context).then(show));
     },

@@ -42,6 +42,20 @@ function M.status()
   )
 end
 
+---As many of the parts as fit in the window. Cutting one in the middle would leave a key with no meaning.
+---@param ... string
+---@return string
+local function fitted(...)
+  local text = ''
+  for index, part in ipairs({ ... }) do
+    if index > 1 and vim.fn.strdisplaywidth(text .. part) > vim.fn.winwidth(0) then
+      break
+    end
+    text = text .. part
+  end
+  return escaped(text)
+end
+
 ---@return string
 function M.hint()
   local keys = require('llma.config').get().local_keys
@@ -55,24 +69,23 @@ function M.hint()
   if is_approval and is_elsewhere then
     return '%#LlmaWaiting# :Llma approve  :Llma deny'
   elseif is_approval then
-    local always = question.always and ('  %s always: %s'):format(keys.all, question.always) or ''
+    local answers = (' %s%s approve  %s deny'):format(leave, keys.yes, keys.no)
     local revise = question.kind == 'plan' and '  <C-s> revise' or ''
+    local always = question.always and ('  %s always'):format(keys.all) or ''
     return '%#LlmaWaiting#'
-      .. escaped((' %s%s approve  %s deny%s'):format(leave, keys.yes, keys.no, revise))
-      .. '%<'
-      .. escaped(always)
+      .. fitted(answers .. revise, always, question.always and ': ' .. question.always or '')
   elseif question and is_elsewhere then
     return '%#LlmaWaiting# :Llma chat, to answer'
   elseif question then
     return '%#LlmaWaiting# Type your answer, then <C-s>'
   elseif state.figures.running then
-    return escaped((' Working…  %s stop'):format(is_elsewhere and ':Llma' or leave .. keys.none))
-      .. (is_elsewhere and '' or '%<  <C-s> steer')
+    local stop = (' Working…  %s stop'):format(is_elsewhere and ':Llma' or leave .. keys.none)
+    return fitted(stop, is_elsewhere and '' or '  <C-s> steer')
   elseif state.figures.canContinue then
     return ' <C-s> send  /continue goes on'
   end
   local with = state.selection and '  with ' .. state.selection.label or '  / commands  @ files'
-  return escaped((' <C-s> send  %s mode'):format(keys.mode)) .. '%<' .. escaped(with)
+  return fitted((' <C-s> send  %s mode'):format(keys.mode), with)
 end
 
 return M

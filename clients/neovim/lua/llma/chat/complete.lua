@@ -1,7 +1,34 @@
--- The menu for `/commands` and `@mentions` in the message.
+-- Completes `/commands`, their arguments and `@mentions`, in the message and on the command line.
 local client = require('llma.client')
 
 local M = {}
+
+local COMMAND_LINE_WAIT_MS = 2000
+
+---The command line cannot wait for a callback, so this blocks until the server has answered.
+---@param text string As it would stand in the message.
+---@param lead string Its last word, which Neovim replaces.
+---@return string[]
+function M.for_command_line(text, lead)
+  local state, found = require('llma.chat.state'), nil
+  local params = { text = text, sessionId = state.session, mode = 'agent', forInput = true }
+  client.request('llma/chat/complete', params, function(result)
+    found = result
+  end, function()
+    found = { items = {} }
+  end)
+  vim.wait(COMMAND_LINE_WAIT_MS, function()
+    return found ~= nil
+  end, 10)
+  local head, words = text:sub(1, #text - #lead), {}
+  for _, item in ipairs(found and found.items or {}) do
+    local whole = text:sub(1, #text - #found.prefix) .. vim.trim(item.insertText)
+    if vim.startswith(whole, head) then
+      table.insert(words, whole:sub(#head + 1))
+    end
+  end
+  return words
+end
 
 ---@param buffer integer
 function M.listen(buffer)

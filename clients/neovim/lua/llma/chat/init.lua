@@ -78,7 +78,7 @@ end
 ---@param note string
 local function show_note(note)
   if vim.startswith(note, '```') then
-    require('llma.report').show('llma', note)
+    require('llma.report').show('llma   q closes', note, vim.fn.mode() == 'n')
   else
     notice.info(note)
   end
