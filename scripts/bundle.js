@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -37,11 +38,27 @@ export async function bundle(target, { replace = false } = {}) {
     await compileInto(staging);
     chmodSync(staging, 0o755);
     if (replace) rmSync(target, { recursive: true, force: true });
-    renameSync(staging, target);
+    await moveIntoPlace(staging, target);
   } catch (error) {
     if (replace || !existsSync(join(target, 'main.js'))) throw error;
   } finally {
     rmSync(staging, { recursive: true, force: true });
+  }
+}
+
+/**
+ * On Windows, a folder cannot be renamed while a virus scanner reads the new files in it.
+ * @param {string} staging
+ * @param {string} target
+ * @returns {Promise<void>}
+ */
+async function moveIntoPlace(staging, target) {
+  for (let tries = process.platform === 'win32' ? 20 : 1; ; await sleep(250)) {
+    try {
+      return renameSync(staging, target);
+    } catch (error) {
+      if (--tries === 0 || existsSync(target)) throw error;
+    }
   }
 }
 

@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type * as z from 'zod';
 import { isMissing, UserError } from '../core/errors.ts';
+import { onceReleased } from '../core/held-open.ts';
 import { isRecord, tryParseJson } from '../core/json.ts';
 import { describeIssues } from '../core/schema-issue.ts';
 import { decodeUserFile, parseJsonc } from './user-file.ts';
@@ -42,8 +43,7 @@ export class StoredFile<Data extends object> {
   async write(data: Data): Promise<void> {
     const { default: writeFileAtomic } = await import('write-file-atomic');
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-    await writeFileAtomic(this.path, `${JSON.stringify({ version: this.version, ...data }, null, 2)}\n`, {
-      mode: 0o600,
-    });
+    const text = `${JSON.stringify({ version: this.version, ...data }, null, 2)}\n`;
+    await onceReleased(() => writeFileAtomic(this.path, text, { mode: 0o600 }));
   }
 }

@@ -21,7 +21,7 @@ const BY_MARKER: [marker: string, program: string, command: string][] = [
   ['go.mod', 'go', 'go test ./...'],
   ['Cargo.toml', 'cargo', 'cargo test'],
   ['pom.xml', 'mvn', 'mvn -q test'],
-  ['gradlew', 'java', './gradlew test'],
+  ['gradlew', 'java', process.platform === 'win32' ? '.\\gradlew test' : './gradlew test'],
 ];
 const BRIEF_PYTEST = '-q --tb=short';
 const PYTEST_SETTINGS = ['pytest.ini', 'pyproject.toml', 'setup.cfg', 'tox.ini', 'conftest.py'];

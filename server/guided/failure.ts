@@ -34,10 +34,15 @@ const STATEMENT_LINES = 6;
 /** The files of the project that `text` names. A test runner may give a whole path, a relative one, or only the file's name. */
 export function framesIn(text: string, names: readonly string[], root: string): Frame[] {
   const byBaseName = new Map<string, string[]>();
+  // Node names a file by its URL, and on Windows many tools write the root with forward slashes.
+  const slashed = root.replaceAll('\\', '/');
+  const roots = [...new Set([root, slashed, encodeURI(slashed.toWellFormed())])];
+  const fromRoot = (line: string): string =>
+    roots.reduce((rest, each) => rest.replaceAll(each, '.'), line.replaceAll('file://', ''));
   const written = text
     .split('\n')
     .filter((line) => !isPassing(line))
-    .flatMap((line) => [...line.slice(0, 1000).replaceAll(root, '.').matchAll(PLACE)])
+    .flatMap((line) => [...fromRoot(line.slice(0, 1000)).matchAll(PLACE)])
     .map(([, path = '', line]) => ({ path: path.replaceAll('\\', '/').replace(/^\/*(\.\/)+/, ''), line }));
   for (const { path } of written) byBaseName.set(posix.basename(path), []);
   for (const name of names) byBaseName.get(posix.basename(name))?.push(name);

@@ -3,6 +3,7 @@ import { mkdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { Environment } from '../config/environment.ts';
+import { onceReleased } from '../core/held-open.ts';
 import { runProgram } from './run.ts';
 import { shellProgram } from './spawn-group.ts';
 import { which } from './which.ts';
@@ -58,7 +59,7 @@ export async function storeKey(
   }
   const path = keyFile(environment, provider);
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  await writeFileAtomic(path, `${key}\n`, { mode: 0o600 });
+  await onceReleased(() => writeFileAtomic(path, `${key}\n`, { mode: 0o600 }));
   return {
     command: `${process.platform === 'win32' ? 'type' : 'cat'} ${quoted(path)}`,
     where: `${path}, which only you can read`,

@@ -1,9 +1,17 @@
 // Locks between llma's processes.
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { uptime } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, isMissing } from '../core/errors.ts';
+import { codeOf, isMissing, orNothing } from '../core/errors.ts';
+
+/** A folder that is being removed refuses new entries: on Windows with EPERM, and on macOS with EINVAL. */
+const WHILE_REMOVED = { win32: 'EPERM', darwin: 'EINVAL' }[process.platform as string];
+/** The time of the last boot is worked out from a clock that may have been corrected since. */
+const CLOCK_SLACK_MS = 60_000;
+/** Node retries only a recursive removal, which a virus scanner on Windows makes necessary. */
+const REMOVAL = { force: true, recursive: true, maxRetries: 3 };
 
 export interface Lock {
   release(): void;
@@ -17,8 +25,12 @@ export interface Lock {
 export async function acquireLock(folder: string, waitMs = 200): Promise<Lock | undefined> {
   const deadline = performance.now() + waitMs;
   for (;;) {
-    const lock = claim(folder);
-    if (lock || performance.now() > deadline) return lock;
+    try {
+      const lock = claim(folder);
+      if (lock || performance.now() > deadline) return lock;
+    } catch (error) {
+      if (!WHILE_REMOVED || codeOf(error) !== WHILE_REMOVED || performance.now() > deadline) throw error;
+    }
     await sleep(5 + Math.random() * 25);
   }
 }
@@ -31,7 +43,7 @@ export function newClaimName(): string {
 function claim(folder: string): Lock | undefined {
   const own = newClaimName();
   const release = (): void => {
-    rmSync(join(folder, own), { force: true });
+    rmSync(join(folder, own), REMOVAL);
     try {
       rmdirSync(folder);
     } catch {
@@ -47,11 +59,17 @@ function claim(folder: string): Lock | undefined {
     throw error;
   }
   const others = readdirSync(folder).filter((name) => name !== own);
-  const dead = others.filter((name) => !isAlive(name));
-  for (const name of dead) rmSync(join(folder, name), { force: true });
+  const dead = others.filter((name) => !isAlive(name) || isFromBeforeBoot(folder, name));
+  for (const name of dead) rmSync(join(folder, name), REMOVAL);
   if (dead.length === others.length) return { release };
   release();
   return undefined;
+}
+
+/** Outside Linux a claim has no start time, and after a restart its number soon belongs to another program. */
+function isFromBeforeBoot(folder: string, claimName: string): boolean {
+  const time = claimName.split('-')[1] === '0' && orNothing(() => statSync(join(folder, claimName)).mtimeMs);
+  return typeof time === 'number' && time < Date.now() - uptime() * 1000 - CLOCK_SLACK_MS;
 }
 
 export function isAlive(claimName: string): boolean {

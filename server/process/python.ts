@@ -4,5 +4,7 @@ import { which } from './which.ts';
 
 export function findPython(environment: Environment): string | undefined {
   const { variables } = withOwnPrograms(environment);
-  return which('python3', variables) ?? which('python', variables);
+  // By default, python.org's installer for Windows puts only its launcher on PATH.
+  const launcher = process.platform === 'win32' ? which('py', variables) : undefined;
+  return which('python3', variables) ?? which('python', variables) ?? launcher;
 }

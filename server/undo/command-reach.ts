@@ -31,11 +31,18 @@ interface Command {
 }
 
 /** Without a line, as for Python or an MCP tool, it may change anything. */
-export function reachOf(lines: readonly (string | undefined)[], root: string): Reach {
+export function reachOf(
+  lines: readonly (string | undefined)[],
+  root: string,
+  platform = process.platform,
+): Reach {
+  // The disks of macOS and Windows usually find a file under any case, and macOS's under any Unicode form.
+  const plain = (name: string): string => (platform === 'linux' ? name : name.normalize().toLowerCase());
   const kinds = new Set<Reach['kind']>();
   const named = new Set<string>();
   const git: string[] = [];
-  for (const line of lines) {
+  for (const given of lines) {
+    const line = given && platform === 'win32' ? inShellSyntax(given) : given;
     if (line === undefined || line.length > MOST_CHARS || /\$\(|`/.test(line.replace(/'[^']*'/g, '')))
       kinds.add('any');
     let folder = root;
@@ -56,7 +63,7 @@ export function reachOf(lines: readonly (string | undefined)[], root: string): R
         // A link stands for its target too.
         for (const each of [path, orNothing(() => realPathOf(path)) ?? path]) {
           const name = relative(root, each).replaceAll(sep, '/');
-          if (name !== '' || kind === 'named') named.add(name);
+          if (name !== '' || kind === 'named') named.add(plain(name));
         }
       }
     }
@@ -67,10 +74,21 @@ export function reachOf(lines: readonly (string | undefined)[], root: string): R
     usesGit: git.length > 0,
     movesHead: git.some((word) => MOVES_HEAD.test(word)),
     // `sed -i.bak` leaves a copy beside its file.
-    names: (name) =>
-      parents.has(name) ||
-      ['', name, name.replace(/(\.\w+|~)$/, ''), ...ancestors(name)].some((each) => named.has(each)),
+    names(given) {
+      const name = plain(given);
+      const forms = ['', name, name.replace(/(\.\w+|~)$/, ''), ...ancestors(name)];
+      return parents.has(name) || forms.some((each) => named.has(each));
+    },
   };
+}
+
+/** In cmd.exe a backslash separates folders, a single quote is a letter, and `%` and `^` hide names as `$` does elsewhere. */
+function inShellSyntax(line: string): string {
+  return line
+    .replaceAll('\\', '/')
+    .replace(/"[^"]*"|'/g, (found) => (found === "'" ? `"'"` : found))
+    .replace(/[%^]/g, '$$')
+    .replace(/(?<=> ?)nul\b/gi, '/dev/null');
 }
 
 function writesOf({ words: written, redirections }: Command): { kind: Reach['kind']; written: string[] } {

@@ -1,4 +1,5 @@
 // Keeps one copy of a project's files current, and tells what changed while a command ran. It blocks, so it runs on a worker.
+import type { Stats } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../config/environment.ts';
 import { fileStamp } from '../config/user-file.ts';
@@ -213,8 +214,7 @@ export class Snapshot {
         found.unrestorable.push(name);
         continue;
       }
-      const isOlder =
-        stats && stats.birthtimeMs > 0 && stats.birthtimeMs < watch.startedAt - clockSlackMs(stats);
+      const isOlder = stats && stats.birthtimeMs > 0 && madeAt(stats) < watch.startedAt - clockSlackMs(stats);
       const isMovedIn = Boolean(now && isOlder && !copied.has(now.ino));
       const stamp = stampOf(isFolder(now) ? stats : now);
       found.changes.push({
@@ -250,6 +250,11 @@ export class Snapshot {
     const tracked = listed?.exitCode === 0 ? listed.stdout.split('\0').filter(Boolean) : [];
     this.#index.facts = { ...this.#index.facts, gitIndex, tracked };
   }
+}
+
+/** Windows gives a new file the birth time of one that has just had its name, as when a formatter replaces a file. */
+function madeAt({ birthtimeMs, mtimeMs }: Stats): number {
+  return process.platform === 'win32' ? Math.max(birthtimeMs, mtimeMs) : birthtimeMs;
 }
 
 /** A secret folder is named, but nothing in it. */

@@ -1,7 +1,8 @@
 // Gives a worktree its own copy of the project's installed packages, with every path into the project turned to the worktree.
-import { constants, existsSync, lstatSync } from 'node:fs';
+import { constants, existsSync, lstatSync, type Stats, statSync } from 'node:fs';
 import { cp, readFile, readlink, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { orNothing } from '../core/errors.ts';
 import type { PathPolicy } from '../policy/paths.ts';
 import { isInside, isLinkFree } from '../policy/real-path.ts';
 import { rename } from '../process/rename.ts';
@@ -30,45 +31,44 @@ export async function copyDependencies(
     const hasPlace = existsSync(dirname(to)) && isLinkFree(dirname(to)) && !existsSync(to);
     if (!hasPlace || !existsSync(from) || isSecret(from)) continue;
     const part = `${worktree}.part`;
-    const suspects: string[] = [];
+    const [links, scripts]: [string[], string[]] = [[], []];
     await rm(part, { recursive: true, force: true });
     await cp(from, part, {
       recursive: true,
       filter(path) {
         if (!isInstalled(path) && isSecret(path)) return false;
-        if (mayNameTheProject(path)) suspects.push(path);
-        return true;
+        const stats = lstatSync(path);
+        if (stats.isSymbolicLink()) links.push(path);
+        else if (mayNameTheProject(path, stats)) scripts.push(path);
+        return !stats.isSymbolicLink();
       },
-      verbatimSymlinks: true,
       preserveTimestamps: true,
       mode: constants.COPYFILE_FICLONE,
     });
-    for (const path of suspects)
-      await relocate(path, join(part, relative(from, path)), project.root, worktree);
+    const copyOf = (path: string): string => join(part, relative(from, path));
+    for (const path of links) await copyLink(path, copyOf(path), project.root, worktree);
+    for (const path of scripts) await relocate(copyOf(path), project.root, worktree);
     await rename(part, to);
   }
 }
 
-function mayNameTheProject(path: string): boolean {
-  const stats = lstatSync(path);
-  if (stats.isSymbolicLink()) return true;
+function mayNameTheProject(path: string, stats: Stats): boolean {
   const isScript = LAUNCHER_FOLDERS.includes(basename(dirname(path))) || POINTER_FILE.test(basename(path));
   return isScript && stats.isFile() && stats.size <= LARGEST_SCRIPT_BYTES;
 }
 
-async function relocate(original: string, copy: string, root: string, worktree: string): Promise<void> {
-  if (lstatSync(copy).isSymbolicLink()) {
-    const written = await readlink(copy);
-    const target = resolve(dirname(original), written);
-    // A relative link within the project is right as it is, and so is an absolute one that leaves it.
-    if (isInside(root, target) !== isAbsolute(written)) return;
-    await rm(copy);
-    return symlink(
-      isInside(root, target) ? join(worktree, relative(root, target)) : target,
-      copy,
-      'junction',
-    );
-  }
+/** On Windows, only a junction can be made without special rights. It leads to a folder, by its absolute path. */
+async function copyLink(original: string, copy: string, root: string, worktree: string): Promise<void> {
+  const written = await readlink(original);
+  const target = resolve(dirname(original), written);
+  const moved = isInside(root, target) ? join(worktree, relative(root, target)) : target;
+  if (process.platform === 'win32' && !orNothing(() => statSync(original).isFile()))
+    return symlink(moved, copy, 'junction');
+  // A relative link within the project is right as it is, and so is an absolute one that leaves it.
+  return symlink(isInside(root, target) !== isAbsolute(written) ? written : moved, copy, 'file');
+}
+
+async function relocate(copy: string, root: string, worktree: string): Promise<void> {
   const text = await readFile(copy, 'latin1');
   const [before, after] = [root, worktree].map((path) => Buffer.from(path).toString('latin1')) as [
     string,

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { type ExecFileOptions, execFile } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { call, ModelServer } from '../support/model-server.ts';
+import { WASM_FILES } from '../../scripts/bundle.js';
+import { grammarOf } from '../../server/syntax/grammars.ts';
+import { ModelServer } from '../support/model-server.ts';
 import { REPOSITORY, Scratch } from '../support/scratch.ts';
 import { onCleanup, test } from '../support/test.ts';
 
@@ -58,14 +60,57 @@ async function assertCompletes(llma: string, scratch: Scratch, options: ExecFile
   assert.equal(output.trim(), 'a + b');
 }
 
+/** For each grammar, a file that only its parser finds fault with. */
+const BROKEN = Object.fromEntries(
+  ['ts', 'tsx', 'js', 'py', 'go', 'rs', 'java', 'cs', 'cpp', 'rb', 'php'].map((extension) => [
+    `a.${extension}`,
+    `${extension === 'php' ? '<?php ' : ''}f((1);\n`,
+  ]),
+);
+
 /** The worker and its grammars are files beside the bundle, which an install could leave out. */
-async function assertParses(llma: string, scratch: Scratch) {
-  const model = await ModelServer.start(call('get_diagnostics', { path: 'a.js' }), 'Seen.');
+async function unparsedBy(llma: string, scratch: Scratch) {
+  const names = Object.keys(BROKEN);
+  const model = await ModelServer.start(
+    { calls: names.map((path) => ['get_diagnostics', { path }]) },
+    'Seen.',
+  );
   scratch.configure(model.settings());
-  scratch.write('a.js', 'f((1);\n');
-  await run(llma, ['agent', 'Look'], { cwd: scratch.root, env: scratch.env });
-  assert.match(model.sent, /a\.js:1: syntax error/);
+  for (const name of names) scratch.write(name, BROKEN[name]);
+  // With no PATH, Python cannot stand in for its grammar.
+  await run(process.execPath, [llma, 'agent', 'Look'], {
+    cwd: scratch.root,
+    env: { ...scratch.env, PATH: '' },
+  });
+  return names.filter((name) => !model.sent.includes(`${name}:1: syntax error`));
 }
+
+async function assertParses(llma: string, scratch: Scratch) {
+  assert.deepEqual(await unparsedBy(llma, scratch), []);
+}
+
+test('there is a broken file for every grammar that is shipped', () => {
+  const tested = Object.keys(BROKEN).map((name) => `tree-sitter-${grammarOf(name)}.wasm`);
+  assert.deepEqual(
+    tested,
+    WASM_FILES.slice(1).map((path) => basename(path)),
+  );
+});
+
+test(
+  "the server in VS Code's package works outside the checkout, and a missing grammar is noticed",
+  async () => {
+    const scratch = new Scratch();
+    await run(process.execPath, ['scripts/vscode/package.js', '--out', scratch.base], { cwd: REPOSITORY });
+    const vsix = readdirSync(scratch.base).find((name) => name.endsWith('.vsix'))!;
+    await run('python3', ['-m', 'zipfile', '-e', vsix, 'unpacked'], { cwd: scratch.base });
+    const server = join(scratch.base, 'unpacked/extension/server');
+    await assertParses(join(server, 'llma.js'), scratch);
+    rmSync(join(server, 'dist/tree-sitter-go.wasm'));
+    assert.deepEqual(await unparsedBy(join(server, 'llma.js'), scratch), ['a.go']);
+  },
+  SLOW,
+);
 
 test(
   'the packed tarball ships the bundle and works once installed globally',
@@ -103,6 +148,7 @@ test(
     const scratch = new Scratch({ 'package.json': { private: true } });
     await npm(scratch.root, 'install', await gitUrl(scratch));
     await assertCompletes(scratch.path('node_modules/.bin/llma'), scratch);
+    await assertParses(scratch.path('node_modules/.bin/llma'), scratch);
   },
   SLOW,
 );

@@ -59,11 +59,12 @@ test(
   async () => {
     const before = 'one\r\nneedle\r\nthree\r\n';
     const { scratch, editor, results, read } = await start(
-      { 'sub dir/a.txt': before },
+      { 'sub dir/a.txt': before, 'sub dir/b.txt': '' },
       call('search_files', { pattern: 'needle' }),
       call('replace_in_file', { path: 'sub dir\\a.txt', old_str: 'needle\nthree', new_str: 'pin\nfour' }),
       call('run_terminal', {
-        command: 'echo first> made.txt\necho guard=%NoDefaultCurrentDirectoryInExePath%\ncd',
+        command:
+          'echo first> made.txt\necho more>> "SUB DIR\\b.txt"\necho guard=%NoDefaultCurrentDirectoryInExePath%\ncd',
       }),
       'Done.',
     );
@@ -72,7 +73,9 @@ test(
     assert.match(results()[0], /sub dir\/a\.txt/);
     assert.match(results()[2], /guard=1\s+[A-Z]:\\.*my app/);
     assert.deepEqual([read('sub dir/a.txt'), read('made.txt')], ['one\r\npin\r\nfour\r\n', 'first\r\n']);
+    assert.equal(read('sub dir/b.txt'), 'more\r\n');
     await editor.request('llma/session/undo', { sessionId });
+    assert.equal(read('sub dir/b.txt'), '');
     assert.deepEqual([read('sub dir/a.txt'), scratch.exists(`${FOLDER}/made.txt`)], [before, false]);
   },
   SLOW,

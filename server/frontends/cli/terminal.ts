@@ -80,10 +80,15 @@ export class Terminal {
   }
 }
 
+/** In raw mode, Ctrl+C is only a key. Windows has no signals, and sending one would end llma with no clean-up. */
+function interrupt(): void {
+  if (!process.emit('SIGINT', 'SIGINT')) process.kill(process.pid, 'SIGINT');
+}
+
 /** What was typed before a question is on screen cannot be its answer. Raw mode also gives up a half-typed line. */
 async function discardTyping(): Promise<void> {
   const discard = (typed: Buffer): void => {
-    if (typed.includes(CTRL_C)) process.kill(process.pid, 'SIGINT');
+    if (typed.includes(CTRL_C)) interrupt();
   };
   process.stdin.setRawMode(true).on('data', discard).resume();
   await sleep(DISCARD_MS);
@@ -93,7 +98,7 @@ async function discardTyping(): Promise<void> {
 /** For a `secret`, readline edits the line and, with no output stream, shows nothing. */
 async function typedLine(signal: AbortSignal, secret: boolean): Promise<string | null> {
   const input = createInterface({ input: process.stdin, terminal: secret, historySize: 0 });
-  input.once('SIGINT', () => process.kill(process.pid, 'SIGINT'));
+  input.once('SIGINT', interrupt);
   let answer: string | null = null;
   try {
     const next = await unlessAborted(input[Symbol.asyncIterator]().next(), signal);
