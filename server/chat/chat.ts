@@ -174,7 +174,7 @@ export class Chat {
       closeUnfinishedTurn(session, this.history);
       const journal = this.#journalOf(session, host, request.isContinued && session.lastTurn?.turnId);
       const sessionFolder = this.sessions.store.filesFolder(sessionId);
-      const turn = new Turn({ project, host, journal, controls, sessionFolder, isRestricted });
+      const turn = new Turn({ project, host, journal, controls, session, sessionFolder, isRestricted });
       const { task, refusal } = await open(turn, session);
       controls.begin(journal);
       onBegin?.();

@@ -33,10 +33,12 @@ import { clip } from '../core/clipped-text.ts';
 import type { TurnStatus } from '../core/events/chat.ts';
 import { parseArguments } from '../model/markup/loose-json.ts';
 import { changedFiles } from '../session/outcome.ts';
+import type { Session } from '../session/session.ts';
 import { isTyped } from '../session/turns.ts';
 import { BackgroundCommands, backgroundTools } from '../tools/background.ts';
 import { runHooks } from '../tools/hooks.ts';
 import { OwnFiles } from '../tools/own-files.ts';
+import { backgroundWatcher } from './background-watch.ts';
 import { RemoteTools } from './remote-tools.ts';
 import { surroundingsOf } from './surroundings.ts';
 import { offTheClock, talkTools } from './talk-tools.ts';
@@ -49,6 +51,8 @@ export interface TurnParts {
   host: Host;
   journal: Journal;
   controls: RunningTurn;
+  /** Shows the background commands that it starts. */
+  session: Session;
   /** The session's own folder, which is removed with it. It may not exist yet. */
   sessionFolder: string;
   /** No hook runs. */
@@ -78,7 +82,7 @@ export class Turn implements TurnContext {
     return pool;
   });
 
-  constructor({ project, host, journal, controls, sessionFolder, isRestricted = false }: TurnParts) {
+  constructor({ project, host, journal, controls, session, sessionFolder, isRestricted = false }: TurnParts) {
     this.#isRestricted = isRestricted;
     this.project = project;
     this.host = host;
@@ -95,6 +99,7 @@ export class Turn implements TurnContext {
     );
     this.#sessionFolder = sessionFolder;
     this.#services = AgentServices.of(project);
+    this.#services.backgroundOf(session.id).watcher = backgroundWatcher(session, project);
   }
 
   async loadDefinitions(): Promise<void> {

@@ -31,8 +31,15 @@ export function applyPatches(before: readonly Item[], patches: readonly Patch[])
 /** A step grows by its command's output, of which the last lines are kept. */
 export function withAppended(item: Item, text: string): Item {
   if (item.kind !== 'step') return 'text' in item ? { ...item, text: item.text + text } : item;
-  const lines = `${item.output ?? ''}${text}`.split('\n');
-  return { ...item, output: lines.slice(-OUTPUT_LINES - 1).join('\n') };
+  return { ...item, output: lastLines(`${item.output ?? ''}${text}`) };
+}
+
+/** As much of a command's output as is shown. */
+export function lastLines(output: string): string {
+  return output
+    .split('\n')
+    .slice(-OUTPUT_LINES - 1)
+    .join('\n');
 }
 
 /** Without the queued messages, which belong to no turn yet. */

@@ -36,6 +36,10 @@ export const itemBody = z.discriminatedUnion('kind', [
       outcome: outcome.optional(),
       changed: z.array(z.string()).describe('The paths that it has touched'),
       undo: z.enum(['available', 'undone']).optional(),
+      undone: z
+        .array(z.string())
+        .optional()
+        .describe('The paths that an undo has restored, and no redo since'),
     })
     .describe('Stands before the items of its turn, and holds what is shown after them.'),
   z
@@ -142,6 +146,17 @@ export const patch = z
   ])
   .meta({ title: 'Patch' });
 export type Patch = z.infer<typeof patch>;
+
+export const backgroundCommand = z
+  .object({
+    id: z.string().describe('As `/processes stop ID` takes it'),
+    command: z.string(),
+    status: z.enum(['running', 'done', 'error', 'cancelled']),
+    output: z.string().describe('Its last lines'),
+    ending: z.string().optional().describe('How it ended, in a sentence'),
+  })
+  .meta({ title: 'BackgroundCommand' });
+export type BackgroundCommand = z.infer<typeof backgroundCommand>;
 
 export const sessionStatus = z.object({
   running: z.boolean().describe('A turn runs, in this process or in another'),

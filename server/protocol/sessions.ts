@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { SessionEvent } from '../core/events/index.ts';
-import { item, patch, sessionStatus } from '../core/view.ts';
+import { backgroundCommand, item, patch, sessionStatus } from '../core/view.ts';
 import { inSession, method } from './method.ts';
 
 export const sessionEvent = z.custom<SessionEvent>().meta({ title: 'Event' });
@@ -68,6 +68,11 @@ export const sessionMethods = {
     }),
     result: sessionStatus.extend({
       items: z.array(item),
+      background: z
+        .array(backgroundCommand)
+        .describe(
+          'The background commands that this server runs for the session, and those that have ended since the last turn began',
+        ),
       hasEarlier: z.boolean().describe('`turns` left some out'),
     }),
   }),
@@ -75,7 +80,11 @@ export const sessionMethods = {
   changed: method('llma/session/changed', {
     kind: 'notification to the client',
     description: 'Apply the patches in order, and pass over those for an item that you do not hold.',
-    params: inSession.extend({ patches: z.array(patch), ...sessionStatus.shape }),
+    params: inSession.extend({
+      patches: z.array(patch),
+      background: z.array(backgroundCommand).optional().describe('The whole list, when it has changed'),
+      ...sessionStatus.shape,
+    }),
   }),
   rename: method('llma/session/rename', {
     description: 'Sets the title. An empty one brings back the title from the first message.',

@@ -4,7 +4,7 @@ import { Serial } from '../core/async.ts';
 import type { Mode } from '../core/events/chat.ts';
 import type { Journal, SessionEvent } from '../core/events/index.ts';
 import type { Prompter } from '../core/host.ts';
-import type { Item, ItemOf, Patch, SessionStatus, WaitingItem } from '../core/view.ts';
+import type { BackgroundCommand, Item, ItemOf, Patch, SessionStatus, WaitingItem } from '../core/view.ts';
 import { itemsOf, promptIdOf } from '../core/view-items.ts';
 import { Channel, type OpenChannel, type TurnOrder } from './channel.ts';
 import { Follower } from './follower.ts';
@@ -17,7 +17,7 @@ import { opensTurn, spentUsd } from './turns.ts';
 import { SessionView } from './view/session-view.ts';
 
 export interface Subscriber {
-  /** With no patches, only the status has changed. */
+  /** With no patches, only the status or a background command has changed. */
   onChange(patches: readonly Patch[]): void;
   /** Is asked the agent's questions, whoever started the turn. */
   prompter?: Prompter;
@@ -36,6 +36,7 @@ export class Session {
   #served: OpenChannel | undefined;
   #access: 'none' | 'waiting' | 'writing' = 'none';
   #free = Promise.resolve();
+  #background: readonly BackgroundCommand[] = [];
 
   /** It is empty until `refresh`. `warn` hears of what goes wrong beside the work. */
   constructor(
@@ -74,6 +75,11 @@ export class Session {
     return itemsOf(this.items, 'queued');
   }
 
+  /** Those that this process started. One that has ended stays until the next turn. A change makes a new list. */
+  get background(): readonly BackgroundCommand[] {
+    return this.#background;
+  }
+
   /** What the user chose for the last message. */
   get choices(): { mode?: Mode; model?: string } {
     const message = this.log.joined.findLast(opensTurn);
@@ -91,7 +97,7 @@ export class Session {
 
   /** Nobody in this process needs it just now. */
   get isIdle(): boolean {
-    return this.#subscribers.size === 0 && this.#access === 'none';
+    return this.#subscribers.size === 0 && this.#access === 'none' && !this.#background.some(isRunning);
   }
 
   get status(): SessionStatus {
@@ -187,6 +193,7 @@ export class Session {
     if (this.#access !== 'none') throw new SessionBusy();
     const turn = new RunningTurn(starter, cancelled, () => this.inbox);
     this.#turn = turn;
+    this.#background = this.#background.filter(isRunning);
     try {
       return await this.write(async () => {
         this.#served = await this.#channel.serve((order) => turn.obey(order)).catch(() => undefined);
@@ -221,6 +228,12 @@ export class Session {
     this.#served?.broadcast(event);
   }
 
+  showBackground(command: BackgroundCommand): void {
+    const index = this.#background.findIndex(({ id }) => id === command.id);
+    this.#background = index < 0 ? [...this.#background, command] : this.#background.with(index, command);
+    this.#publish([]);
+  }
+
   /** A dead runner's lock is free at once. It is held here so that no new turn is taken for the dead one. */
   async #checkRunner(): Promise<void> {
     const lock = await this.store.lock(this.id, 0).catch((error: unknown) => error);
@@ -241,4 +254,8 @@ export class Session {
     const watchers = [...this.#subscribers].flatMap(({ prompter }) => prompter ?? []);
     this.#prompts.sync(this.#view.waiting, watchers, this.#access === 'writing' ? this.#turn : undefined);
   }
+}
+
+function isRunning({ status }: BackgroundCommand): boolean {
+  return status === 'running';
 }

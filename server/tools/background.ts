@@ -6,10 +6,21 @@ import { LIMITS } from '../core/limits.ts';
 import { tailOf } from '../core/text.ts';
 import { hideDotenvValues } from '../policy/dotenv-values.ts';
 import { SharedNetwork } from '../process/sandbox/shared-network.ts';
+import type { Stream } from './live-output.ts';
 import { defineTool, type Tool } from './tool.ts';
 
-/** Runs the command to its end, and gives the sentence on how it ended. */
-type Launch = (signal: AbortSignal, onOutput: (text: string) => void) => Promise<string>;
+type OnOutput = (text: string, stream: Stream) => void;
+
+/** Runs the command to its end. `ending` is the sentence on how it ended. */
+type Launch = (signal: AbortSignal, onOutput: OnOutput) => Promise<{ ok: boolean; ending: string }>;
+
+interface Watch {
+  onOutput: OnOutput;
+  onEnd(status: 'done' | 'error' | 'cancelled', ending: string): void;
+}
+
+/** Hears of each command that starts, to show it to the user. */
+export type BackgroundWatcher = (id: string, command: string) => Watch;
 
 /** Long enough for a server to fail at once, or to say where it listens. */
 const START_WAIT_MS = 1500;
@@ -28,11 +39,17 @@ class BackgroundCommand {
     readonly id: string,
     readonly command: string,
     launch: Launch,
+    watch: Watch | undefined,
   ) {
-    this.ended = launch(this.#stop.signal, (text) => this.#add(text))
-      .catch(messageOf)
-      .then((ending) => {
-        this.ending = this.#stop.signal.aborted ? 'It was stopped.' : ending;
+    const { signal } = this.#stop;
+    this.ended = launch(signal, (text, stream) => {
+      this.#add(text);
+      watch?.onOutput(text, stream);
+    })
+      .catch((error: unknown) => ({ ok: false, ending: messageOf(error) }))
+      .then(({ ok, ending }) => {
+        this.ending = signal.aborted ? 'It was stopped.' : ending;
+        watch?.onEnd(signal.aborted ? 'cancelled' : ok ? 'done' : 'error', this.ending);
         this.#onNews?.();
       });
   }
@@ -71,6 +88,7 @@ class BackgroundCommand {
 /** One session's. Each is a process group that ends with llma, however llma ends. */
 export class BackgroundCommands {
   readonly network = new SharedNetwork();
+  watcher: BackgroundWatcher | undefined;
   readonly #all: BackgroundCommand[] = [];
 
   get running(): readonly Pick<BackgroundCommand, 'id' | 'command'>[] {
@@ -82,12 +100,13 @@ export class BackgroundCommands {
     if (this.running.length >= most)
       throw new UserError(`${most} background commands are running already; stop one with stop_process.`);
     const { promise: begun, resolve } = resolvable();
-    const started = new BackgroundCommand(`p${this.#all.length + 1}`, command, (signal, onOutput) =>
-      launch(signal, (text) => {
+    const id = `p${this.#all.length + 1}`;
+    const launchAndTell: Launch = (signal, onOutput) =>
+      launch(signal, (text, stream) => {
         resolve();
-        onOutput(text);
-      }).finally(resolve),
-    );
+        onOutput(text, stream);
+      }).finally(resolve);
+    const started = new BackgroundCommand(id, command, launchAndTell, this.watcher?.(id, command));
     this.#all.push(started);
     await within(
       2 * START_WAIT_MS,

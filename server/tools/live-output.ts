@@ -10,7 +10,7 @@ const FLOOD = { chars: 200_000, pauseMs: 2000 };
 const REST_FACTOR = 20;
 const LINE_END = /\r\n?|\n/;
 
-type Stream = 'stdout' | 'stderr';
+export type Stream = 'stdout' | 'stderr';
 
 /**
  * Shows a running command's output in bounded pieces. It shows and drops whole lines only, so a secret or an
@@ -46,8 +46,8 @@ export class LiveOutput {
   }
 
   /** Shows the rest, once the command has ended. */
-  finish(): void {
-    if (this.#state !== 'showing') return;
+  finish({ evenIfBrief = false } = {}): void {
+    if (this.#state !== 'showing' && !evenIfBrief) return;
     for (const stream of ['stdout', 'stderr'] as const) if (this.#unfinished[stream]) this.add('\n', stream);
     this.#flush();
   }

@@ -19,7 +19,7 @@ import type { Rights } from '../policy/rights.ts';
 import type { Sandbox } from '../process/sandbox/index.ts';
 import { type Confinement, type Executable, type Execution, execute } from './execute.ts';
 import { watchForNewErrors } from './get-diagnostics.ts';
-import { LiveOutput } from './live-output.ts';
+import { LiveOutput, type Stream } from './live-output.ts';
 import { refusalToOverwrite, sightingsAfter } from './seen-files.ts';
 import { addedSyntaxReport } from './syntax-report.ts';
 import type { Effect, ToolContext } from './tool.ts';
@@ -207,8 +207,8 @@ function startInBackground(
   confinement: Confinement | undefined,
 ): ReturnType<BackgroundCommands['start']> {
   return context.background.start(effect.source, async (signal, onText) => {
-    const onOutput = (text: string): void => onText(stripVTControlCharacters(text));
-    return (await execute(effect, context, confinement, { signal, onOutput })).ending;
+    const onOutput = (text: string, stream: Stream): void => onText(stripVTControlCharacters(text), stream);
+    return execute(effect, context, confinement, { signal, onOutput });
   });
 }
 

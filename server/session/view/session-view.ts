@@ -274,14 +274,21 @@ export class SessionView {
   #changes({ turnId, paths, time }: EventOf<'changes'>): void {
     const turn = this.#turn(turnId);
     const changed = [...new Set([...(turn?.changed ?? []), ...paths])];
-    this.#list.change(turn, { changed, undo: time < this.createdAt ? undefined : 'available' });
+    this.#list.change(turn, {
+      changed,
+      undone: undefined,
+      undo: time < this.createdAt ? undefined : 'available',
+    });
   }
 
   #undo(event: EventOf<'undo' | 'redo'>): void {
     const { restored, kept } = event;
     const isUndo = event.type === 'undo';
     const turn = this.#turn(isUndo ? event.undoneTurnId : event.redoneTurnId);
-    if (turn?.undo) this.#list.change(turn, { undo: isUndo && !event.isPartial ? 'undone' : 'available' });
+    const others = turn?.undone?.filter((path) => !restored.includes(path)) ?? [];
+    const undone = isUndo ? [...others, ...restored] : others;
+    if (turn?.undo)
+      this.#list.change(turn, { undo: isUndo && !event.isPartial ? 'undone' : 'available', undone });
     // Version 0.1.0 recorded no remark.
     const remark =
       event.remark ?? (kept.length > 0 && `Left alone, because of later changes: ${kept.join(', ')}.`);

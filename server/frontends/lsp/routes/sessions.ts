@@ -18,16 +18,20 @@ export const sessionRoutes: Route[] = [
   })),
   route(sessionMethods.watch, async ({ sessionId, turns = Infinity, ask = true }, { app, client }) => {
     const session = await (await app.sessions()).open(sessionId);
-    const send = (patches: Patch[]): void =>
-      void client.connection
-        .sendNotification(sessionMethods.changed.name, { sessionId, patches, ...session.status })
+    let sent = session.background;
+    const send = (patches: Patch[]): void => {
+      const background = session.background === sent ? undefined : session.background;
+      sent = session.background;
+      client.connection
+        .sendNotification(sessionMethods.changed.name, { sessionId, patches, background, ...session.status })
         .catch(() => undefined);
+    };
     watch(client, sessionId, session, send, ask ? app.host : undefined);
     const allTurns = itemsOf(session.items, 'turn');
     const hasEarlier = allTurns.length > turns;
     const from = hasEarlier ? (allTurns.at(-turns)?.seq ?? 0) : 0;
     const items = session.items.filter(({ seq, kind }) => seq >= from || kind === 'queued');
-    return { items, hasEarlier, ...session.status };
+    return { items, background: [...session.background], hasEarlier, ...session.status };
   }),
   route(sessionMethods.unwatch, ({ sessionId }, { client }) => {
     unwatch(client, sessionId);
