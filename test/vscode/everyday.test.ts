@@ -1,14 +1,16 @@
 // What VS Code's screens rely on in everyday use, checked without the editor.
 import assert from 'node:assert/strict';
+import { structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { TurnAlerts } from '../../clients/vscode/src/chat/turn-alerts.ts';
 import { changedWords } from '../../clients/vscode/src/edits/changed-words.ts';
+import { sidesOf } from '../../clients/vscode/src/edits/diff-sides.ts';
 import { added } from '../../clients/vscode/webview/canvas/graph-edits.ts';
 import { BUILT_IN_WORKFLOWS } from '../../server/workflow/built-in.ts';
 import { chatCase } from '../support/chat-case.ts';
 import { startEditor } from '../support/fake-editor.ts';
-import { gate } from '../support/model-server.ts';
-import { test } from '../support/test.ts';
+import { call, gate } from '../support/model-server.ts';
+import { test, until } from '../support/test.ts';
 
 const QUICK_FIX = BUILT_IN_WORKFLOWS.get('quick-fix')!;
 
@@ -121,5 +123,43 @@ chatCase(
       (await chat.run('Hello')).error!,
       /refused the API key \(HTTP 401\); run "llma setup" to enter another\.$/,
     );
+  },
+);
+
+test("a diff's two sides are rebuilt from the file on either side of it, and else from its own lines", () => {
+  const lines = Array.from({ length: 30 }, (_, index) => `line ${index + 1}\n`);
+  const before = lines.join('');
+  const after = before.replace('line 5\n', 'five\nand more\n').replace('line 25\n', 'last\n');
+  const patch = structuredPatch('a', 'a', before, after, '', '', { context: 3 });
+  for (const current of [before, after])
+    for (const applied of [true, false])
+      assert.deepEqual(sidesOf(patch, current, applied), { before, after });
+  const known = sidesOf(patch, 'rewritten\n', true);
+  assert.deepEqual([known.before.split('\n')[24], known.after.split('\n')[25]], ['line 25', 'last']);
+});
+
+chatCase(
+  'a session lists its background commands with their state and their output, without secrets',
+  {
+    files: { '.env': 'API_TOKEN=hunter2-hunter2\n' },
+    replies: [
+      call('run_terminal', { command: 'cat .env; sleep 600', background: true }),
+      call('run_terminal', { command: 'printf broken; exit 3', background: true }),
+      'Started',
+      'Again',
+    ],
+  },
+  async (chat) => {
+    const listed = () =>
+      chat.session.background.map(({ id, status, output, ending }) => [id, status, output, ending]);
+    await chat.run('Start', ['once'], ['once']);
+    await until('both', () => chat.session.background.every(({ output }) => output));
+    await until('the end', () => chat.session.background[1].ending);
+    const server = ['p1', 'running', 'API_TOKEN=[secret]\n', undefined];
+    assert.deepEqual(listed(), [server, ['p2', 'error', 'broken\n', 'Exit code 3.']]);
+    await chat.run('Go on');
+    assert.deepEqual(listed(), [server]);
+    await chat.type('/processes stop p1');
+    assert.deepEqual(listed(), [['p1', 'cancelled', server[2], 'It was stopped.']]);
   },
 );

@@ -59,7 +59,6 @@ export const FORWARDED = [
   'llma/chat/stop',
   'llma/history/list',
   'llma/runner/list',
-  'llma/session/changes',
   'llma/session/list',
   'llma/session/redo',
   'llma/session/undo',
@@ -89,6 +88,8 @@ export interface Actions {
   /** A web address, or a path with an optional `:LINE`. */
   open(link: { target: string; folder?: string }): Promise<void>;
   openDiff(change: { diff: string; title: string; applied: boolean; folder?: string }): Promise<void>;
+  /** Opens a turn's changes, to keep or undo file by file. `undone` names the files that are undone already. */
+  reviewTurn(turn: InSession & { turnId: string; undone: string[]; folder?: string }): Promise<void>;
   /** Asks for the provider's key, and continues the turn that it was refused in. */
   enterKey(provider: string): Promise<void>;
   showReview(choice: 'open' | 'dismiss'): void;

@@ -12,7 +12,7 @@ import type { setupMethods } from '../../../server/protocol/setup.ts';
 import type { workflowMethods } from '../../../server/protocol/workflow.ts';
 
 export type { ContextUse, Usage } from '../../../server/core/usage.ts';
-export type { Item, ItemOf, WaitingItem } from '../../../server/core/view.ts';
+export type { BackgroundCommand, Item, ItemOf, WaitingItem } from '../../../server/core/view.ts';
 export type { NodeKind, RunnerName, Workflow, WorkflowNode } from '../../../server/core/workflow.ts';
 
 type MethodIn<Group> = Group extends unknown ? Group[keyof Group] : never;

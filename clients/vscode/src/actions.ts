@@ -3,11 +3,12 @@ import type { Actions } from '../shared/messages.ts';
 import { pickFiles } from './chat/editor-context.ts';
 import { openLink } from './chat/links.ts';
 import { confirmed, showError } from './dialogs.ts';
+import { turnChange } from './edits/turn-change.ts';
 import { workflowActions } from './panels/workflow-actions.ts';
 import type { Parts } from './parts.ts';
 
 export function createActions(parts: Parts): Actions {
-  const { chat, conversations, diffs, edits, reviews, server, setup, store } = parts;
+  const { changes, chat, conversations, diffs, edits, reviews, server, setup, store } = parts;
   return {
     ...workflowActions(parts),
     send: (message) => conversations.send(message),
@@ -26,6 +27,8 @@ export function createActions(parts: Parts): Actions {
     applyCode: (code) => edits.apply(code),
     open: ({ target, folder }) => openLink(target, folder ?? store.state.folder),
     openDiff: (change) => diffs.open({ ...change, folder: change.folder ?? store.state.folder }),
+    reviewTurn: async (turn) =>
+      changes.open(await turnChange(server, { ...turn, folder: turn.folder ?? store.state.folder })),
     async enterKey(provider) {
       if (await setup.enterKey(provider)) await conversations.command('/continue');
     },

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { attachedFile, selectionMention } from './chat/editor-context.ts';
 import { showError } from './dialogs.ts';
+import type { ChangedFile, UnsurePlace } from './edits/change-list.ts';
 import { openWalkthrough } from './models/walkthrough.ts';
 import type { Parts } from './parts.ts';
 
@@ -62,16 +63,24 @@ function chatCommands({ chat, conversations, panels, server, store }: Parts): Co
   };
 }
 
-function editorCommands({ edits, finishChange, nextEdit, reviews, status }: Parts): Commands {
+function editorCommands({ changes, edits, finishChange, nextEdit, reviews, status }: Parts): Commands {
   const { proposals } = edits;
   return {
     'edit.selection': () => edits.editSelection(),
-    'edit.refine': () => edits.refine(),
+    'edit.refine': (uri?: unknown) => edits.refine(uri),
+    'edit.sendInstruction': ({ text }: vscode.CommentReply) => edits.box.close(text),
+    'edit.cancelInstruction': () => edits.box.close(),
     'edit.finishChange': () => finishChange.run(),
     'edit.acceptAll': (uri?: unknown) => proposals.decide(true, 'rest', uri),
     'edit.rejectAll': (uri?: unknown) => proposals.decide(false, 'rest', uri),
     'edit.acceptHunk': (uri?: unknown, hunk?: number) => proposals.decide(true, hunk ?? 'cursor', uri),
     'edit.rejectHunk': (uri?: unknown, hunk?: number) => proposals.decide(false, hunk ?? 'cursor', uri),
+    'change.acceptFile': (row?: ChangedFile) => changes.decide(true, row),
+    'change.rejectFile': (row?: ChangedFile) => changes.decide(false, row),
+    'change.acceptAll': () => changes.decide(true, 'rest'),
+    'change.rejectAll': () => changes.decide(false, 'rest'),
+    'change.close': () => changes.close(),
+    'change.show': (row: ChangedFile | UnsurePlace) => changes.show(row),
     'review.file': () => reviews.reviewFile(),
     'review.changes': (repository?: { rootUri?: vscode.Uri }) => reviews.reviewChanges(repository?.rootUri),
     'autocomplete.toggle': () => status.toggle(),

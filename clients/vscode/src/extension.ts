@@ -5,6 +5,7 @@ import { Conversations } from './chat/conversations.ts';
 import { followEditor } from './chat/editor-context.ts';
 import { registerCommands } from './commands.ts';
 import { answerEditorRequests } from './editor-requests.ts';
+import { ChangeReview } from './edits/change-review.ts';
 import { DiffViewer } from './edits/diff-viewer.ts';
 import { Edits } from './edits/edits.ts';
 import { FinishChange } from './edits/finish-change.ts';
@@ -33,6 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const panels = new Panels(context, webviews);
   const models = new ModelStatus(server, store);
   const diffs = new DiffViewer(context);
+  const changes = new ChangeReview(context, diffs);
   const parts: Parts = {
     context,
     store,
@@ -42,7 +44,8 @@ export function activate(context: vscode.ExtensionContext): void {
     conversations: new Conversations(server, store, webviews, models),
     edits: new Edits(context, server, store),
     diffs,
-    finishChange: new FinishChange(context, server, store, diffs),
+    changes,
+    finishChange: new FinishChange(server, store, changes),
     nextEdit: new NextEdit(context, server),
     reviews: new Reviews(server, store, panels, chat),
     setup: new ModelSetup(server, keys, models),

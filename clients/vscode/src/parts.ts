@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import type { ChatView } from './chat/chat-view.ts';
 import type { Conversations } from './chat/conversations.ts';
+import type { ChangeReview } from './edits/change-review.ts';
 import type { DiffViewer } from './edits/diff-viewer.ts';
 import type { Edits } from './edits/edits.ts';
 import type { FinishChange } from './edits/finish-change.ts';
@@ -21,6 +22,7 @@ export interface Parts {
   conversations: Conversations;
   edits: Edits;
   diffs: DiffViewer;
+  changes: ChangeReview;
   finishChange: FinishChange;
   nextEdit: NextEdit;
   panels: Panels;

@@ -14,6 +14,7 @@ import {
   WorkDoneProgress,
 } from 'vscode-languageclient/node';
 import type { MethodName, Params, Result } from '../shared/protocol.ts';
+import { codeActionMiddleware } from './code-actions.ts';
 import { showMessage } from './dialogs.ts';
 import type { WindowStore } from './window-store.ts';
 
@@ -55,7 +56,7 @@ export class Server {
       documentSelector: [...SYNCED_SCHEMES, 'vscode-notebook-cell'].map((scheme) => ({ scheme })),
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
-      middleware: this.#middleware(settings),
+      middleware: this.#middleware(context, settings),
     });
     this.#client.onDidChangeState(({ newState }) => {
       const isStarting = newState === State.Starting;
@@ -133,8 +134,7 @@ export class Server {
       .catch(() => undefined);
   }
 
-  #middleware(settings: () => Promise<object>): Middleware {
-    let hasAskedForActions = false;
+  #middleware(context: vscode.ExtensionContext, settings: () => Promise<object>): Middleware {
     return {
       workspace: {
         configuration: async ({ items }) => {
@@ -146,28 +146,17 @@ export class Server {
         // The library would push every default, and so override the user's settings file.
         didChangeConfiguration: () => Promise.resolve(),
       },
-      provideInlineCompletionItems: async (document, position, context, token, next) => {
+      provideInlineCompletionItems: async (document, position, trigger, token, next) => {
         if (this.pausesGhostText) return [];
-        const found = await next(document, position, context, token);
+        const found = await next(document, position, trigger, token);
         const id: unknown = (Array.isArray(found) ? found : found?.items)?.[0]?.command?.arguments?.[0];
         if (typeof id !== 'string' || token.isCancellationRequested) return found;
         this.notify('llma/completion/report', { id, event: 'shown' });
         // Under an open suggest list, VS Code seldom shows it.
-        if (!context.selectedCompletionInfo) this.#ghostText.fire();
+        if (!trigger.selectedCompletionInfo) this.#ghostText.fire();
         return found;
       },
-      provideCodeActions: async (document, range, context, token, next) => {
-        // Otherwise a light bulb would follow the cursor through every file.
-        const isUnwanted =
-          context.triggerKind === vscode.CodeActionTriggerKind.Automatic &&
-          range.isEmpty &&
-          context.diagnostics.length === 0;
-        if (isUnwanted && hasAskedForActions) return [];
-        // The first request loads the server's code. Just after typing, VS Code would not wait that long for Ctrl+.
-        hasAskedForActions = true;
-        const actions = await next(document, range, context, token);
-        return isUnwanted ? [] : actions;
-      },
+      provideCodeActions: codeActionMiddleware(context.subscriptions),
     };
   }
 }

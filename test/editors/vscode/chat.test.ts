@@ -33,6 +33,7 @@ test(
       steering,
       agentEdits,
       agentTools,
+      dockAndFiles,
       plan,
       sessions,
       crash,
@@ -205,7 +206,9 @@ async function agentEdits({ code, page, model, scratch }: Window, chat: Chat) {
   await code.open('a.py');
   await code.saved('a.py', 'x = 2\nprint("$x")\n');
   await chat.button('Show the changes').click();
-  await page.getByRole('tab', { name: /The turn's changes/ }).waitFor();
+  await code.changeOf(1);
+  await code.keys('Escape');
+  await code.changeRow('a.py').waitFor({ state: 'hidden' });
   await chat.button('Undo').click();
   await chat.button('Redo').click();
   await chat.button('Undo').click();
@@ -246,6 +249,44 @@ async function agentTools({ code, page, model }: Window, chat: Chat) {
     /Green/,
   ];
   expected.forEach((pattern, index) => assertHas(results[index].content, pattern));
+}
+
+/** To-dos and a background command stay in view, and a turn's files are decided one by one. */
+async function dockAndFiles({ code, model, scratch }: Window, chat: Chat) {
+  const held = gate();
+  const items = [
+    { text: 'Start the server', status: 'completed' },
+    { text: 'Write both files', status: 'in_progress' },
+  ];
+  model.reply(
+    call('run_terminal', { command: 'echo listening; sleep 600', background: true }),
+    call('update_todos', { items }),
+    { text: [held.opened], ...call('write_file', { path: 'one.txt', content: 'one\n' }) },
+    call('write_file', { path: 'two.txt', content: 'two\n' }),
+    'Wrote both.',
+  );
+  await chat.send('Serve and write');
+  await chat.button('Allow once').press('Enter');
+  await chat.box.and(chat.body.locator(':focus')).waitFor();
+  const dock = chat.body.locator('.dock');
+  await dock.getByText('To-dos: 1 of 2').waitFor();
+  held.open();
+  await chat.finished();
+  await dock.locator('.background .fold-summary', { hasText: 'running' }).click();
+  await dock.getByLabel('Output so far').getByText('listening').waitFor();
+  await chat.button('Stop echo listening; sleep 600').click();
+  await dock.getByText('It was stopped.').waitFor();
+
+  await chat.lastTurn.getByRole('button', { name: 'Show the changes' }).click();
+  await code.changeOf(2);
+  await code.keys('Alt+N');
+  await code.changeOf(1);
+  await code.keys('Alt+Y');
+  await code.changeRow('two.txt').waitFor({ state: 'hidden' });
+  assert.deepEqual([scratch.exists('one.txt'), scratch.exists('two.txt')], [false, true]);
+  await chat.button('Redo one.txt').click();
+  await chat.button('Undo one.txt').waitFor();
+  assert.equal(scratch.read('one.txt'), 'one\n');
 }
 
 async function plan({ code, model, scratch }: Window, chat: Chat) {

@@ -160,6 +160,38 @@ class VsCode {
     await this.page.keyboard.press('Enter');
   }
 
+  /** The box that Ctrl+I opens, once it has the focus and is ready to complete. */
+  async instructionBox() {
+    const box = this.page.locator('.review-widget [data-mode-id="plaintext"] .monaco-editor.focused');
+    await box.waitFor();
+    return box;
+  }
+
+  async instruct(text: string) {
+    await this.instructionBox();
+    await this.page.keyboard.type(text);
+    await this.keys('Enter');
+    await this.page.locator('.review-widget').waitFor({ state: 'hidden' });
+  }
+
+  /** A row in the list of a change's files and unsure places. */
+  changeRow(text: string | RegExp) {
+    return this.page.locator('.customview-tree .monaco-list-row', { hasText: text });
+  }
+
+  /** Waits until the diff editor holds `count` files, and takes the keys for them. */
+  async changeOf(count: number) {
+    await this.page.locator('.tab.active', { hasText: `(${count} file` }).waitFor();
+    await until(
+      'one diff',
+      async () => (await this.page.locator('.tab', { hasText: / files?\)/ }).count()) === 1,
+    );
+    await this.page
+      .locator('.editor-actions')
+      .getByRole('button', { name: /^Accept This File/ })
+      .waitFor();
+  }
+
   async confirm(button: string) {
     await this.page.locator('.monaco-dialog-box').getByRole('button', { name: button, exact: true }).click();
   }

@@ -6,6 +6,12 @@ import { assertHas, test, until } from '../../support/test.ts';
 const BEFORE = 'def f():\n    a("ж🙂")\n    b()\n    c()\n';
 const AFTER = 'def f():\n    first("ж🙂")\n    b()\n    last()\n';
 const USES = `def cost(item):\n    return priced\n${['a', 'b', 'c', 'd'].map((name) => `\nprint(cost(${name}))\n`).join('')}`;
+const SHOP = {
+  'a.py': 'def fee(): pass\n',
+  'b.py': 'from a import fee\n',
+  'c.py': 'import a\na.fee()\n',
+  'd.py': 'from a import fee\nfee()\nhandler = globals()["fee"]\n',
+};
 const GHOST = '.ghost-text-decoration, .ghost-text';
 const crlf = (text: string) => text.replaceAll('\n', '\r\n');
 
@@ -20,13 +26,14 @@ Socket.prototype.write = function (data, ...rest) {
 
 // VS Code is slow to start, so one window serves several scenes.
 test(
-  'ghost text, next edit, Ctrl+I and review',
+  'ghost text, next edit, Ctrl+I, review and finishing a change',
   async () => {
     const window = await startVsCode({
       files: {
         'ghost.py': 'total = \n',
         'next.py': USES,
         'edit.py': crlf(BEFORE),
+        ...SHOP,
         'risky.py': 'def f(text):\n    return eval(text)\n',
       },
       config: () => ({ providers: {}, autocomplete: { api: 'suffix', nextEdit: true } }),
@@ -43,6 +50,8 @@ test(
     await editWhileTyping(window);
     await editUntitled(window);
     await review(window);
+    await actionsAfterTyping(window);
+    await finishChange(window);
     await instructionsAndLostProposals(window);
   },
   { timeoutMs: 2 * SLOW.timeoutMs },
@@ -113,7 +122,7 @@ async function offSwitch({ code }: Window) {
 async function propose({ code, page, model }: Window, reply: string) {
   model.reply(reply);
   await code.keys('Control+A', 'Control+I');
-  await code.enter('Edit with llma', 'rename the calls');
+  await code.instruct('rename the calls');
   await page.locator('.codelens-decoration').getByText('Refine…').waitFor();
 }
 
@@ -154,7 +163,7 @@ async function editWholeAndReject(window: Window) {
   const refined = AFTER.replace('last', 'finish');
   model.reply(refined);
   await code.keys('Control+I');
-  await code.enter('Edit with llma', 'call it finish');
+  await code.instruct('call it finish');
   await code.editor.getByText('finish').waitFor();
   await until(
     'one proposal',
@@ -171,9 +180,8 @@ async function editWhileTyping({ code, page, model }: Window) {
   const asked = model.requests.length;
   model.reply({ text: [reply.opened, '    first("ж🙂")\n'] });
   await code.keys('Control+Home', 'ArrowDown', 'Shift+ArrowDown', 'Control+I');
-  await code.enter('Edit with llma', 'rename it');
+  await code.instruct('rename it');
   await until('the request', () => model.requests.length > asked);
-  await page.locator('.quick-input-widget').waitFor({ state: 'hidden' });
   await page.locator('.monaco-editor.focused').first().waitFor();
   await code.keys('Control+End', '#');
   await page.locator('.tab.active.dirty').waitFor();
@@ -221,14 +229,67 @@ async function review(window: Window) {
   await code.saved('risky.py', fixed);
 }
 
+/** The server is still silent when VS Code's light bulb, 250 ms after a key, cancels the request. */
+async function actionsAfterTyping({ code, page }: Window) {
+  const server = code.serverPid();
+  await code.keys('Control+End');
+  process.kill(server, 'SIGSTOP');
+  try {
+    await code.keys('Space', 'Control+.');
+    await page.waitForTimeout(1000);
+  } finally {
+    process.kill(server, 'SIGCONT');
+  }
+  await page.locator('.action-widget').getByText('llma: Edit…').click();
+  await code.instructionBox();
+  await code.keys('Escape');
+  await page.locator('.review-widget').waitFor({ state: 'hidden' });
+}
+
+async function finishChange({ code, page, scratch }: Window) {
+  await code.open('a.py');
+  await code.keys('Control+Home', 'Control+ArrowRight', 'Control+ArrowRight', 's');
+  await page.locator('.tab.active.dirty', { hasText: 'a.py' }).waitFor();
+  await code.command('llma: Finish This Change');
+  await code.changeOf(3);
+  await code.keys('Alt+N');
+  await code.changeOf(2);
+  await code.changeRow(/^d\.py$/).hover();
+  await code
+    .changeRow(/^d\.py$/)
+    .getByRole('button', { name: /^Accept This File/ })
+    .click();
+  await code.changeOf(1);
+  assert.deepEqual(
+    ['b.py', 'c.py', 'd.py'].map((name) => scratch.read(name)),
+    [SHOP['b.py'], SHOP['c.py'], 'from a import fees\nfees()\nhandler = globals()["fee"]\n'],
+  );
+  await code.keys('Control+Enter');
+  await code.changeRow(/^c\.py\s*accepted/).waitFor();
+  assert.equal(scratch.read('c.py'), 'import a\na.fees()\n');
+  await code.changeRow('d.py:3').click();
+  await page.locator('.statusbar').getByText('Ln 3, Col 1').waitFor();
+  await code.command('llma: Close the List of Changes');
+  await code.changeRow('d.py:3').waitFor({ state: 'hidden' });
+}
+
 async function instructionsAndLostProposals({ code, page, model }: Window) {
-  const box = page.locator('.quick-input-box input');
+  const offer = (text: string) => page.locator('.suggest-widget.visible .monaco-list-row', { hasText: text });
+  await code.open('risky.py');
   await code.keys('Control+A', 'Control+I');
-  await code.pick('call it finish');
-  await until('the earlier instruction', async () => (await box.inputValue()) === 'call it finish');
-  await box.fill('as in @gho');
-  await code.pick('ghost.py');
-  await until('the mention', async () => (await box.inputValue()) === 'as in @ghost.py ');
+  await code.instructionBox();
+  await page.keyboard.type('never mind');
+  await code.keys('Escape');
+  await page.locator('.review-widget').waitFor({ state: 'hidden' });
+  await code.editor.and(page.locator('.focused')).waitFor();
+  await code.keys('Control+I');
+  const box = await code.instructionBox();
+  await code.keys('ArrowUp');
+  await offer('call it finish').click();
+  await page.keyboard.type(', as in @gho');
+  await offer('ghost.py').and(page.locator('.focused')).waitFor();
+  await code.keys('Enter');
+  await box.getByText(/^call\sit\sfinish,\sas\sin\s@ghost\.py\s$/).waitFor();
   model.reply('def f(text):\n    return sum(text)\n');
   await code.keys('Enter');
   await page.locator('.codelens-decoration').getByText('Refine…').waitFor();

@@ -1,15 +1,9 @@
 // Makes the pictures in docs/images/ with real VS Code and a scripted model.
-// With a folder as its argument, it puts a picture of every view there instead, dark and light.
+// With a folder as its argument, it puts a picture of every view there instead: in three themes, and in a narrow sidebar.
 import { type Chat, SLOW, startVsCode, type Window } from './code-server.ts';
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { call, gate, type ModelRequest } from '../../support/model-server.ts';
-import { REPOSITORY } from '../../support/scratch.ts';
 import { test } from '../../support/test.ts';
-
-const [everyViewFolder] = process.argv.slice(2);
-const IN_DOCS: Record<string, string> = { agent: 'Dark', edit: 'Light', workflow: 'Dark' };
+import { shoot, widenSidebar } from './camera.ts';
 
 const CART = `export interface Item {
   name: string;
@@ -26,6 +20,20 @@ export function total(items: Item[], discount = 0): number {
   return sum - rebate;
 }
 
+`;
+const CHECKOUT = `import { type Item, total } from './cart';
+
+export function charge(items: Item[]) {
+  return { amount: total(items) };
+}
+`;
+const RECEIPT = `import * as cart from './cart';
+
+export function footer(items: cart.Item[]) {
+  return 'To pay: ' + cart.total(items);
+}
+
+export const summary = cart['total'];
 `;
 const TOTAL = `export function total(items: Item[], discount = 0): number {
   if (discount < 0 || discount > 1) {
@@ -59,7 +67,7 @@ const usage = (prompt_tokens: number, completion_tokens: number) => ({
   usage: { prompt_tokens, completion_tokens },
 });
 
-type Stage = Window & { shoot: (name: string) => Promise<void> };
+type Stage = Window & { shoot: (name: string) => Promise<unknown> };
 
 test(
   'screenshots',
@@ -67,11 +75,11 @@ test(
     const started = await startVsCode({
       files: {
         'src/cart.ts': CART,
-        'src/checkout.ts': "import { total } from './cart';\n",
+        'src/checkout.ts': CHECKOUT,
+        'src/receipt.ts': RECEIPT,
         'README.md': '# Shop\n',
       },
       settings: {
-        'window.autoDetectColorScheme': true,
         'window.title': 'shop',
         'window.commandCenter': false,
         'editor.lightbulb.enabled': 'off',
@@ -83,52 +91,23 @@ test(
         autocomplete: { api: 'suffix', manualOnly: true, nextEdit: true },
       }),
     });
-    const { page, code } = started;
-    const shoot = async (name: string) => {
-      await page.mouse.move(700, 12);
-      for (const theme of everyViewFolder ? ['Light', 'Dark'] : (IN_DOCS[name]?.split(' ') ?? [])) {
-        await page.emulateMedia({ colorScheme: theme === 'Dark' ? 'dark' : 'light' });
-        await page.locator(theme === 'Dark' ? '.monaco-workbench.vs-dark' : '.monaco-workbench.vs').waitFor();
-        await page.waitForTimeout(1000);
-        const folder = everyViewFolder ?? join(REPOSITORY, 'docs/images');
-        mkdirSync(folder, { recursive: true });
-        const file = everyViewFolder ? `${name}-${theme.toLowerCase()}.png` : `vscode-${name}.png`;
-        writeFileSync(join(folder, file), withPalette(await page.screenshot()));
-      }
-    };
-    const stage = { ...started, shoot };
+    const { code } = started;
+    const stage = { ...started, shoot: (name: string) => shoot(started, name) };
     await code.open('src/cart.ts');
     const chat = await code.chat();
-    await shoot('welcome');
-    await dragSidebar(stage, 348, 450);
+    await widenSidebar(stage);
+    await stage.shoot('welcome');
     await asking(stage, chat);
     await inTheEditor(stage);
     await agent(stage, chat);
-    await narrow(stage, chat);
+    await longTurn(stage, chat);
     await planAndReview(stage, chat);
     await workflow(stage, chat);
     await subagents(stage, chat);
     await lists(stage, chat);
   },
-  { timeoutMs: 2 * SLOW.timeoutMs },
+  { timeoutMs: 6 * SLOW.timeoutMs },
 );
-
-async function dragSidebar({ page }: Stage, from: number, to: number) {
-  await page.mouse.move(from, 400);
-  await page.mouse.down();
-  await page.mouse.move(to, 400, { steps: 4 });
-  await page.mouse.up();
-}
-
-/** A sidebar of 175 pixels, beside the Activity Bar's 48. */
-async function narrow(stage: Stage, chat: Chat) {
-  await dragSidebar(stage, 450, 223);
-  await stage.shoot('narrow-chat');
-  await chat.button('Sessions').click();
-  await stage.shoot('narrow-sessions');
-  await chat.button('Chat').click();
-  await dragSidebar(stage, 223, 450);
-}
 
 async function inTheEditor({ code, page, model, shoot }: Stage) {
   await code.open('src/cart.ts');
@@ -143,7 +122,10 @@ async function inTheEditor({ code, page, model, shoot }: Stage) {
   await code.command('Notifications: Clear All');
   await code.keys('ArrowUp', ...Array(8).fill('Shift+ArrowUp'), 'Control+I');
   model.reply(TOTAL);
-  await code.enter('Edit with llma', 'Check the discount, and round to cents');
+  await code.instructionBox();
+  await page.keyboard.type('Check the discount, and round to cents');
+  await shoot('instruction');
+  await code.keys('Enter');
   await page.getByRole('button', { name: 'Reject all' }).waitFor();
   await shoot('edit');
   await code.keys('Escape');
@@ -155,6 +137,15 @@ async function inTheEditor({ code, page, model, shoot }: Stage) {
   );
   await code.command('llma: Predict the Next Edit');
   await shoot('next-edit');
+  await code.command('File: Revert File');
+  await page.locator('.tab.dirty').waitFor({ state: 'hidden' });
+  await code.editor.getByText('total').first().dblclick();
+  await page.keyboard.type('amountDue');
+  await code.command('llma: Finish This Change');
+  await code.changeOf(2);
+  await shoot('changes');
+  await code.command('llma: Close the List of Changes');
+  await code.open('src/cart.ts');
   await code.command('File: Revert File');
 }
 
@@ -204,6 +195,33 @@ async function agent({ code, model, shoot }: Stage, chat: Chat) {
   await chat.button('Undo').click();
   await chat.shows('Undone');
   await code.command('File: Save All Files');
+}
+
+async function longTurn({ code, model, scratch, shoot }: Stage, chat: Chat) {
+  const held = gate();
+  const tasks = ['Start the shop', 'Show the discount on the receipt', 'Check the page'];
+  const items = tasks.map((text, index) => ({
+    text,
+    status: ['completed', 'in_progress', 'pending'][index],
+  }));
+  scratch.write('serve.sh', 'echo "Listening on port 3000"; echo "GET /cart 200"; sleep 3000');
+  model.reply(
+    call('run_terminal', { command: 'sh serve.sh', background: true }),
+    call('update_todos', { items }),
+    { text: ['The shop is up. Next is the receipt', held.opened, '.'] },
+    'I will use a percentage.',
+  );
+  await code.command('llma: New Chat');
+  await chat.send('Show the discount on the receipt', 'Agent');
+  await chat.button('Allow once').click();
+  await chat.shows('Next is the receipt');
+  await chat.box.fill('Show it as a percentage');
+  await chat.box.press('Enter');
+  await chat.body.locator('.background .fold-summary').click();
+  await shoot('dock');
+  held.open();
+  await chat.finished();
+  await chat.button('Stop sh serve.sh').click();
 }
 
 async function planAndReview({ code, model, shoot }: Stage, chat: Chat) {
@@ -345,9 +363,4 @@ async function lists({ code, page, shoot }: Stage, chat: Chat) {
   await code.command('llma: Get Started');
   await page.getByText('Choose a model').first().waitFor();
   await shoot('walkthrough');
-}
-
-/** A palette makes a screenshot a third of the size. */
-function withPalette(png: Buffer) {
-  return everyViewFolder ? png : execFileSync('pngquant', ['--nofs', '--strip', '-'], { input: png });
 }

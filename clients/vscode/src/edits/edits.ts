@@ -2,11 +2,11 @@ import * as vscode from 'vscode';
 import { fenced } from '../../../../server/core/text.ts';
 import type { Params, Result } from '../../shared/protocol.ts';
 import { codeEditor, editorInView } from '../chat/editor-context.ts';
-import { documentId, protocolRange } from '../conversions.ts';
+import { documentId, editorRange, protocolRange } from '../conversions.ts';
 import { showError } from '../dialogs.ts';
 import type { Server } from '../server.ts';
 import type { WindowStore } from '../window-store.ts';
-import { InstructionBox } from './instruction-box.ts';
+import { type Instructed, InstructionBox } from './instruction-box.ts';
 import { ProposalView } from './proposal-view.ts';
 
 const APPLY =
@@ -19,9 +19,7 @@ type EditRequest = Omit<Params<'llma/edit/propose'>, 'model'>;
 /** Ctrl+I, the code actions' edits, and the chat's Insert and Apply. */
 export class Edits {
   readonly proposals: ProposalView;
-  readonly #box: InstructionBox;
-  /** Offered again after a failure, so that it need not be typed twice. */
-  #unfinishedInstruction = '';
+  readonly box: InstructionBox;
   #lastTyped = 0;
 
   constructor(
@@ -30,10 +28,11 @@ export class Edits {
     private readonly store: WindowStore,
   ) {
     this.proposals = new ProposalView(context, server, store);
-    this.#box = new InstructionBox(context, server);
-    server.onRequest('llma/edit/askInstruction', async ({ prompt }) => ({
-      instruction: (await this.#ask(prompt)) ?? null,
-    }));
+    this.box = new InstructionBox(context, server);
+    server.onRequest('llma/edit/askInstruction', async ({ range, prompt }) => {
+      const asked = await this.box.ask(codeEditor('to edit'), editorRange(range), prompt);
+      return { instruction: asked?.instruction ?? null };
+    });
     server.onRequest('llma/edit/show', async (proposal) => {
       await this.#present(proposal);
       return { shown: true };
@@ -46,24 +45,32 @@ export class Edits {
   }
 
   async editSelection(): Promise<void> {
-    const { document, selection } = codeEditor('to edit');
-    const place = { textDocument: documentId(document), range: protocolRange(selection) };
-    const instruction = await this.#ask(
-      selection.isEmpty ? 'What should be written here?' : 'How should the selection change?',
+    const editor = codeEditor('to edit');
+    const { document, selection } = editor;
+    const question = selection.isEmpty ? 'What should be written here?' : 'How should the selection change?';
+    await this.#instruct(editor, selection, question, ({ instruction, range }) =>
+      this.#propose('Editing', {
+        textDocument: documentId(document),
+        range: protocolRange(range),
+        instruction,
+      }),
     );
-    if (!instruction) return;
-    this.#unfinishedInstruction = instruction;
-    await this.#propose('Editing', { ...place, instruction });
-    this.#unfinishedInstruction = '';
   }
 
-  async refine(): Promise<void> {
-    const current = this.proposals.active;
-    const instruction = current && (await this.#ask('What should be different?'));
-    if (!current || !instruction) return;
-    const params = { proposalId: current.proposalId, instruction, ...this.proposals.decisionsOn(current) };
-    const refined = await this.server.requestWithProgress('Refining', 'llma/edit/refine', params);
-    if (refined) await this.proposals.show(refined, current);
+  /** `uri` comes from a lens or a button; a key acts on the active editor. */
+  async refine(uri: unknown): Promise<void> {
+    const shown = this.proposals.shownAt(uri);
+    if (!shown) return;
+    const { proposal, editor, hunk } = shown;
+    await this.#instruct(editor, hunk, 'What should be different?', async ({ instruction }) => {
+      const params = {
+        proposalId: proposal.proposalId,
+        instruction,
+        ...this.proposals.decisionsOn(proposal),
+      };
+      const refined = await this.server.requestWithProgress('Refining', 'llma/edit/refine', params);
+      if (refined) await this.proposals.show(refined, proposal);
+    });
   }
 
   async insert(code: string): Promise<void> {
@@ -106,7 +113,17 @@ export class Edits {
       .then(undefined, showError);
   }
 
-  #ask(question: string): Promise<string | undefined> {
-    return this.#box.ask(question, this.#unfinishedInstruction);
+  async #instruct(
+    editor: vscode.TextEditor,
+    range: vscode.Range,
+    question: string,
+    work: (asked: Instructed) => Promise<void>,
+  ): Promise<void> {
+    const asked = await this.box.ask(editor, range, question);
+    if (!asked) return;
+    await work(asked).catch((error: unknown) => {
+      this.box.draft = asked.instruction;
+      throw error;
+    });
   }
 }

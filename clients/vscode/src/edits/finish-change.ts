@@ -1,36 +1,28 @@
-// "Finish this change": every file's diff in one editor, a list to choose files from, and the doubtful places as problems.
+// "Finish this change": asks the server for every file's proposal, and hands them to the review.
 import * as vscode from 'vscode';
 import type { Result } from '../../shared/protocol.ts';
 import { codeEditor } from '../chat/editor-context.ts';
 import { documentId, protocolRange } from '../conversions.ts';
-import { showError } from '../dialogs.ts';
+import { showError, showMessage } from '../dialogs.ts';
 import type { Server } from '../server.ts';
 import type { WindowStore } from '../window-store.ts';
-import type { DiffViewer } from './diff-viewer.ts';
+import type { ChangedFile } from './change-list.ts';
+import type { ChangeReview } from './change-review.ts';
 
-type Change = Result<'llma/edit/finishChange'>;
+type Finished = Result<'llma/edit/finishChange'>;
+
+const ignore = (): void => undefined;
 
 export class FinishChange {
-  readonly #unsure = vscode.languages.createDiagnosticCollection('llma.finishChange');
-
   constructor(
-    context: vscode.ExtensionContext,
     private readonly server: Server,
     private readonly store: WindowStore,
-    private readonly diffs: DiffViewer,
+    private readonly review: ChangeReview,
   ) {
     server.onRequest('llma/edit/showChange', (change) => {
-      this.#review(change).catch(showError);
+      this.#show(change).catch(showError);
       return { shown: true };
     });
-    context.subscriptions.push(
-      this.#unsure,
-      vscode.workspace.onDidChangeTextDocument(({ document: { uri }, contentChanges }) => {
-        const isUntouched = ({ range }: vscode.Diagnostic): boolean =>
-          !contentChanges.some((typed) => typed.range.intersection(range));
-        if (this.#unsure.has(uri)) this.#unsure.set(uri, this.#unsure.get(uri)?.filter(isUntouched));
-      }),
-    );
   }
 
   async run(): Promise<void> {
@@ -45,54 +37,28 @@ export class FinishChange {
       'llma/edit/finishChange',
       params,
     );
-    if (change) await this.#review(change);
+    if (change) await this.#show(change);
   }
 
-  async #review({ title, folder, files, unsure }: Change): Promise<void> {
-    this.#unsure.clear();
-    const chosen = files.length > 0 ? await this.#choose({ title, folder, files }) : [];
-    for (const { proposalId } of files) {
-      const { reason } = await this.server.request('llma/edit/resolve', {
-        proposalId,
-        accept: chosen.includes(proposalId),
-      });
-      if (reason) showError(reason);
-    }
-    this.#unsure.set(
-      unsure.map(({ uri, line, reason }) => {
-        const problem = new vscode.Diagnostic(
-          new vscode.Range(line, 0, line, 1000),
-          `${title}. ${reason}`,
-          vscode.DiagnosticSeverity.Information,
-        );
-        return [vscode.Uri.parse(uri), [Object.assign(problem, { source: 'llma' })]];
-      }),
-    );
-    if (unsure.length === 0) return;
-    const places = unsure.length === 1 ? 'One place was' : `${unsure.length} places were`;
-    if (await vscode.window.showInformationMessage(`${places} listed and not changed.`, 'Show'))
-      await vscode.commands.executeCommand('workbench.actions.view.problems');
-  }
-
-  async #choose({ title, folder, files }: Pick<Change, 'title' | 'folder' | 'files'>): Promise<string[]> {
-    await this.diffs.open({ title, folder, applied: false, diff: files.map(({ diff }) => diff).join('') });
-    const items = files.map(({ proposalId, name, added, removed }) => ({
-      proposalId,
-      label: name,
-      description: `+${added} −${removed}`,
-      picked: true,
-    }));
-    const placeHolder = 'Enter accepts the ticked files, and Escape rejects all';
-    const picked = await vscode.window.showQuickPick(items, {
+  async #show({ title, files, unsure }: Finished): Promise<void> {
+    await this.review.open({
       title,
-      placeHolder,
-      canPickMany: true,
-      ignoreFocusOut: true,
+      isApplied: false,
+      files: await Promise.all(files.map((file) => this.#changedFile(file))),
+      unsure: unsure.map((place) => ({ ...place, uri: vscode.Uri.parse(place.uri) })),
     });
-    const { tabGroups } = vscode.window;
-    await tabGroups.close(
-      tabGroups.all.flatMap(({ tabs }) => tabs.filter(({ label }) => label.startsWith(title))),
-    );
-    return picked?.map(({ proposalId }) => proposalId) ?? [];
+  }
+
+  async #changedFile({ proposalId, uri, name }: Finished['files'][number]): Promise<ChangedFile> {
+    const { before, after } = await this.server.request('llma/edit/preview', { proposalId, accept: true });
+    const decide = async (accept: boolean): Promise<void> => {
+      const resolving = this.server.request('llma/edit/resolve', { proposalId, accept });
+      // A proposal that the server has lost is as good as rejected.
+      if (!accept) return resolving.then(ignore, ignore);
+      const { applied, reason } = await resolving;
+      if (!applied) throw new Error(reason);
+      if (reason) void showMessage('warning', reason);
+    };
+    return { uri: vscode.Uri.parse(uri), name, before, after, decide };
   }
 }

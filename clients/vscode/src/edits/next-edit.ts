@@ -108,7 +108,11 @@ export class NextEdit {
       this.#restingAt = range.start;
       return isUnchanged ? this.#show(there, edit) : undefined;
     }
-    if (!isVisible(editor, range)) return editor.revealRange(range, vscode.TextEditorRevealType.InCenter);
+    if (!isVisible(editor, range)) {
+      this.#restingAt = range.start;
+      editor.selection = new vscode.Selection(range.start, range.start);
+      return editor.revealRange(range, vscode.TextEditorRevealType.InCenter);
+    }
     // Tab is often pressed again at once, and must not type into the code while the next edit is on its way.
     this.#isFollowingUp = true;
     this.server.pausesGhostText = true;
@@ -165,14 +169,16 @@ export class NextEdit {
     const { editor, edit } = this.#shown;
     const range = editorRange(edit.range);
     const file = isElsewhere(editor, edit) ? `${fileName(vscode.Uri.parse(edit.textDocument.uri))}, ` : '';
-    if (!file) this.#marks.drawEdit(editor, range, edit.newText);
-    if (!file && isVisible(editor, range)) this.#marks.drawHint(editor, range.end.line, 'Tab to accept');
-    else
-      this.#marks.drawHint(
-        editor,
-        editor.selection.active.line,
-        `Tab to see the next edit, in ${file}line ${range.start.line + 1}`,
-      );
+    const isSeen = !file && isVisible(editor, range);
+    if (!isSeen) {
+      this.#marks.clear(editor);
+      const hint = `Tab to see the next edit, in ${file}line ${range.start.line + 1}`;
+      return this.#marks.drawHint(editor, editor.selection.active.line, hint);
+    }
+    this.#marks.drawEdit(editor, range, edit.newText);
+    // A block of new lines takes the room beside its own.
+    const line = range.start.line - (edit.newText.includes('\n') ? 1 : 0);
+    this.#marks.drawHint(editor, Math.max(0, line), 'Tab to accept');
   }
 }
 

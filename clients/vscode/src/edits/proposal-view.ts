@@ -60,8 +60,15 @@ export class ProposalView implements vscode.TextDocumentContentProvider, vscode.
     );
   }
 
-  get active(): Proposal | undefined {
-    return this.#at(undefined)?.proposal;
+  /** The proposal in an editor, with the lines of the hunk at its cursor. */
+  shownAt(uri: unknown): { proposal: Proposal; editor: vscode.TextEditor; hunk: vscode.Range } | undefined {
+    const open = this.#at(uri);
+    const [editor, hunk] = open ? [editorOf(open), hunkAtCursor(open)] : [];
+    return (
+      open &&
+      editor &&
+      hunk && { proposal: open.proposal, editor, hunk: new vscode.Range(hunk.start, 0, hunk.end, 0) }
+    );
   }
 
   decisionsOn({ proposalId }: Proposal): { accepted: number[]; rejected: number[] } {
@@ -120,12 +127,7 @@ export class ProposalView implements vscode.TextDocumentContentProvider, vscode.
   async decide(accept: boolean, which: number | 'cursor' | 'rest', uri: unknown): Promise<void> {
     const open = this.#at(uri);
     if (!open) return void vscode.window.showInformationMessage('This proposal is closed.');
-    const editor = vscode.window.visibleTextEditors.find(
-      ({ document }) => document.uri.query === open.uri.query,
-    );
-    const line = editor?.selection.active.line ?? 0;
-    const index =
-      which === 'cursor' ? (open.shown.find(({ end }) => end > line) ?? open.shown.at(-1))?.index : which;
+    const index = which === 'cursor' ? hunkAtCursor(open)?.index : which;
     for (const hunk of open.shown)
       if (index === 'rest' || index === hunk.index) open.decisions.set(hunk.index, accept);
     const merged = mergedText(open.preview, open.decisions);
@@ -215,6 +217,15 @@ export class ProposalView implements vscode.TextDocumentContentProvider, vscode.
       if (shown) this.#marks.draw(editor, shown);
     }
   }
+}
+
+function editorOf({ uri }: OpenProposal): vscode.TextEditor | undefined {
+  return vscode.window.visibleTextEditors.find(({ document }) => document.uri.query === uri.query);
+}
+
+function hunkAtCursor(open: OpenProposal): ShownHunk | undefined {
+  const line = editorOf(open)?.selection.active.line ?? 0;
+  return open.shown.find(({ end }) => end > line) ?? open.shown.at(-1);
 }
 
 function goTo(editor: vscode.TextEditor, hunk: ShownHunk | undefined): void {

@@ -1,5 +1,5 @@
 // The message box, with what stands around it. What Enter does is the server's decision.
-import type { JSX, RefObject } from 'preact';
+import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { itemsOf } from '../../../../server/core/view-items.ts';
 import type { ChatInput, WindowState } from '../../shared/messages.ts';
@@ -8,10 +8,10 @@ import { Icon, IconButton } from '../components/controls.tsx';
 import { Markdown } from '../components/markdown.tsx';
 import type { Feed } from '../transcript/use-session.ts';
 import { Attachments, addFiles, takeTransfer } from './attachments.tsx';
+import { Dock } from './dock.tsx';
 import { Gauge } from './gauge.tsx';
 import { MessageBox } from './message-box.tsx';
 import { MODES, ModeBar } from './mode-bar.tsx';
-import { Queue } from './queue.tsx';
 import { type ChangeDraft, type Draft, messageOf, useDraft } from './use-draft.ts';
 
 const QUICK_ACTIONS = [
@@ -34,7 +34,7 @@ export function Composer({ state, view, folder }: ComposerProps): JSX.Element {
   const { sessionId = '', editor } = state;
   const { running: isRunning = false, items = [] } = view ?? {};
   const [note, setNote] = useState<string>();
-  useIntents(change, area);
+  useIntents(change);
   // Plan mode ends when its plan is carried out.
   useEffect(() => {
     if (view?.mode === 'agent') change(({ mode }) => (mode === 'plan' ? { mode: 'agent' } : {}));
@@ -63,6 +63,9 @@ export function Composer({ state, view, folder }: ComposerProps): JSX.Element {
       },
     );
   };
+  const runCommand = (text: string): void => {
+    perform('send', { text, command: true }).then((reply) => reply.draft && putBack(reply.draft), report);
+  };
   const stop = (): void => {
     if (isRunning) request('llma/chat/stop', { sessionId }).catch(report);
   };
@@ -80,10 +83,7 @@ export function Composer({ state, view, folder }: ComposerProps): JSX.Element {
           <Markdown text={note} />
         </div>
       )}
-      <Queue
-        queued={itemsOf(items, 'queued')}
-        onTakeBack={(id) => void enter({ text: `/unqueue ${id}`, command: true }).catch(report)}
-      />
+      <Dock view={view} run={runCommand} />
       <ModeBar draft={draft} change={change} state={state} folder={folder} />
       <div class="input-box">
         <Attachments draft={draft} change={change} editor={editor} />
@@ -124,15 +124,14 @@ export function Composer({ state, view, folder }: ComposerProps): JSX.Element {
 }
 
 /** What commands and other views put into the draft. */
-function useIntents(change: ChangeDraft, area: RefObject<HTMLTextAreaElement | null>): void {
-  usePush('intent', ({ intent: { page, mode, workflow, insert, files = [] } }) => {
+function useIntents(change: ChangeDraft): void {
+  usePush('intent', ({ intent: { mode, workflow, insert, files = [] } }) => {
     change((now) => ({
       mode: mode ?? now.mode,
       workflow: workflow ?? now.workflow,
       text: insert ? `${now.text}${/\S$/.test(now.text) ? ' ' : ''}${insert}` : now.text,
     }));
     addFiles(change, files);
-    if (page === 'chat') requestAnimationFrame(() => area.current?.focus());
   });
 }
 

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { Page, WindowState } from '../../shared/messages.ts';
 import { act, request, usePush } from '../bridge.ts';
 import { Button, Icon, IconButton, Notice } from '../components/controls.tsx';
@@ -10,6 +10,7 @@ import { SessionsPage } from '../pages/sessions.tsx';
 import { TranscriptView } from '../transcript/transcript-view.tsx';
 import { useSession } from '../transcript/use-session.ts';
 import { Composer } from './composer.tsx';
+import { focusPage, useFocusKeeper } from './use-focus.ts';
 import { Welcome } from './welcome.tsx';
 
 const PAGES = [
@@ -27,7 +28,20 @@ export function Sidebar({ state }: { state: WindowState }): JSX.Element {
     [state.server, state.sessionId, hasTurns],
   );
   usePush('changed', ({ what }) => what === 'sessions' && listed.reload());
-  usePush('intent', ({ intent }) => intent.page && setPage(intent.page));
+  const goTo = (next: Page): void => {
+    setPage(next);
+    focusPage();
+  };
+  usePush('intent', ({ intent }) => intent.page && goTo(intent.page));
+  useFocusKeeper();
+  useEffect(() => {
+    // In a field that has text, Escape is the field's own.
+    const leave = ({ key, target }: KeyboardEvent): void => {
+      if (key === 'Escape' && page !== 'chat' && !(target as HTMLInputElement).value) goTo('chat');
+    };
+    document.addEventListener('keydown', leave);
+    return () => document.removeEventListener('keydown', leave);
+  }, [page]);
   const session = listed.value?.sessions.find(({ sessionId }) => sessionId === state.sessionId);
   const isScratch = session ? session.scope === 'scratch' : state.scratch || !state.folder;
   const folder = session ? session.folder : isScratch ? undefined : state.folder;

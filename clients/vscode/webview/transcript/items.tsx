@@ -9,6 +9,7 @@ import { Link, Markdown } from '../components/markdown.tsx';
 import { StatusIcon, statusName } from '../components/status.tsx';
 import { counted, usageLine } from '../format.ts';
 import { type Row, rowsOf } from './rows.ts';
+import { Todos } from './todos.tsx';
 import { UserMessage } from './user-message.tsx';
 
 const TOOL_ICONS: Record<string, string> = {
@@ -40,7 +41,8 @@ interface ItemsProps {
 }
 
 export function Items({ items, workerId, live }: ItemsProps): JSX.Element {
-  const rows = rowsOf(items, workerId);
+  // While the turn runs, the main agent's to-dos are in the dock.
+  const rows = rowsOf(live && !workerId ? items.filter(({ kind }) => kind !== 'todos') : items, workerId);
   return (
     <>
       {rows.map((row, index) => (
@@ -89,20 +91,7 @@ function RowView({
     case 'notice':
       return <Notice level={item.level}>{item.text}</Notice>;
     case 'todos':
-      return (
-        <ul class="tree" aria-label="To-do list">
-          {item.items.map(({ text, status }, index) => (
-            <li key={`${index} ${text}`} class="verdict">
-              <StatusIcon
-                status={
-                  status === 'completed' ? 'done' : status === 'in_progress' && live ? 'running' : 'waiting'
-                }
-              />
-              <span>{text}</span>
-            </li>
-          ))}
-        </ul>
-      );
+      return <Todos items={item.items} live={live} />;
     case 'question':
       return (
         <div class="answered">
@@ -176,7 +165,7 @@ function StepView({ step }: { step: ItemOf<'step'> }): JSX.Element {
 }
 
 /** The reversed column keeps the last line in view, until the user scrolls up. */
-function LiveOutput({ text }: { text: string }): JSX.Element {
+export function LiveOutput({ text }: { text: string }): JSX.Element {
   return (
     <pre class="output live" tabIndex={0} aria-label="Output so far">
       <span>{text}</span>

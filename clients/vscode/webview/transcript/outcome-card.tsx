@@ -1,9 +1,10 @@
 // The end of an agent's turn: the server's line of fact, the changed files, their diff, Undo and Redo.
 import type { JSX } from 'preact';
+import { useContext } from 'preact/hooks';
 import type { ItemOf } from '../../shared/protocol.ts';
 import { act, report, request } from '../bridge.ts';
 import { Button, Icon, IconButton } from '../components/controls.tsx';
-import { Link, Markdown } from '../components/markdown.tsx';
+import { FolderContext, Link, Markdown } from '../components/markdown.tsx';
 import { baseName, counted } from '../format.ts';
 
 const LISTED_FILES = 8;
@@ -15,7 +16,8 @@ interface OutcomeProps {
 }
 
 export function OutcomeCard({ sessionId, turn, canUndo }: OutcomeProps): JSX.Element | null {
-  const { changed, outcome, turnId } = turn;
+  const folder = useContext(FolderContext);
+  const { changed, outcome, turnId, undone = [] } = turn;
   const isUndone = turn.undo === 'undone';
   if (!outcome && changed.length === 0) return null;
   // A turn from an earlier release has no outcome, only the paths that it touched.
@@ -25,12 +27,8 @@ export function OutcomeCard({ sessionId, turn, canUndo }: OutcomeProps): JSX.Ele
     void request(method, { sessionId, turnId, paths })
       .then(({ restored, kept, message }) => restored.length + kept.length === 0 && act('showError', message))
       .catch(report);
-  const showDiff = async (): Promise<void> => {
-    const changes = await request('llma/session/changes', { sessionId, turnId });
-    const diff = changes.files.map((file) => file.diff).join('');
-    if (diff) act('openDiff', { diff, title: "The turn's changes", applied: !isUndone });
-    else act('showError', 'There are no changes to show.');
-  };
+  const review = (): void =>
+    act('reviewTurn', { sessionId, turnId, undone: isUndone ? [...files] : undone, folder });
   return (
     <div class="card changes">
       <header>
@@ -38,30 +36,32 @@ export function OutcomeCard({ sessionId, turn, canUndo }: OutcomeProps): JSX.Ele
         <div class="grow">
           <Markdown text={line} />
         </div>
-        {turn.undo && (
-          <IconButton icon="diff" label="Show the changes" onClick={() => void showDiff().catch(report)} />
-        )}
-        {canUndo && (
-          <Button onClick={restore(isUndone ? 'llma/session/redo' : 'llma/session/undo')}>
-            {isUndone ? 'Redo' : 'Undo'}
-          </Button>
-        )}
       </header>
       {!isUndone && files.length > 0 && (
         <div class="chips">
           {files.slice(0, LISTED_FILES).map((file) => (
-            <span key={file} class="changed-file">
+            <span key={file} class={undone.includes(file) ? 'changed-file undone' : 'changed-file'}>
               <Link target={file}>{baseName(file)}</Link>
               {canUndo && files.length > 1 && (
                 <IconButton
-                  icon="discard"
-                  label={`Restore ${baseName(file)}`}
-                  onClick={restore('llma/session/undo', [file])}
+                  icon={undone.includes(file) ? 'redo' : 'discard'}
+                  label={`${undone.includes(file) ? 'Redo' : 'Undo'} ${baseName(file)}`}
+                  onClick={restore(undone.includes(file) ? 'llma/session/redo' : 'llma/session/undo', [file])}
                 />
               )}
             </span>
           ))}
           {files.length > LISTED_FILES && <span class="muted">and {files.length - LISTED_FILES} more</span>}
+        </div>
+      )}
+      {turn.undo && (
+        <div class="buttons">
+          <Button onClick={review}>Show the changes</Button>
+          {canUndo && (
+            <Button onClick={restore(isUndone ? 'llma/session/redo' : 'llma/session/undo')}>
+              {isUndone ? 'Redo' : 'Undo'}
+            </Button>
+          )}
         </div>
       )}
     </div>

@@ -29,8 +29,8 @@ export function useSession({ sessionId, server }: WindowState): Feed | undefined
   const feed = useMemo(() => (sessionId ? feedOf(sessionId, redraw) : undefined), [sessionId]);
   usePush('session', ({ change: { sessionId: changed, patches, ...status } }) => {
     if (changed !== feed?.sessionId || !feed.view) return;
-    const { items, hasEarlier } = feed.view;
-    feed.view = { ...status, hasEarlier, items: applyPatches(items, patches) };
+    const { items, hasEarlier, background } = feed.view;
+    feed.view = { background, ...status, hasEarlier, items: applyPatches(items, patches) };
     redraw();
   });
   useEffect(() => {

@@ -25,6 +25,13 @@ export function UserMessage({ message }: { message: ItemOf<'message'> }): JSX.El
   const [draft, setDraft] = useState<string>();
   // Once the turn is withdrawn this editor goes with it; after a refusal the new wording is still here.
   const resend = (): void => act('send', { text: draft ?? '', mode, replaces: seq });
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.isComposing || event.shiftKey) return;
+    if (event.key === 'Escape') setDraft(undefined);
+    if (event.key !== 'Enter') return;
+    event.preventDefault();
+    if (draft?.trim()) resend();
+  };
   if (draft !== undefined)
     return (
       <div class="card">
@@ -33,6 +40,7 @@ export function UserMessage({ message }: { message: ItemOf<'message'> }): JSX.El
           ref={focus}
           value={draft}
           onInput={(event) => setDraft(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
         />
         <div class="muted small">Everything after this message is withdrawn. Files stay as they are.</div>
         <div class="buttons">
