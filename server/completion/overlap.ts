@@ -14,13 +14,11 @@ export function withoutEcho(
   const { prefix, before } = site;
   const reply = text.trimStart();
   if (fromChat || before.trim()) {
-    const lines = prefix
-      .slice(0, prefix.length - before.length)
-      .split('\n')
-      .slice(-ECHOED_LINES - 1);
-    for (let first = 0; first < lines.length - 1; first++) {
-      const echo = lines.slice(first).join('\n').trimStart();
-      if (!/\w/.test(echo)) break;
+    const above = prefix.slice(0, prefix.length - before.length).split('\n');
+    for (let lines = above.slice(-ECHOED_LINES - 1).join('\n'); /\w/.test(lines); ) {
+      const echo = lines.trimStart();
+      lines = lines.slice(lines.indexOf('\n') + 1);
+      if (reply && echo[0] !== reply[0]) continue;
       if (reply.startsWith(echo + before.trimEnd())) return joined(reply.slice(echo.length), site, fromChat);
       if (growing && (echo + before).startsWith(reply)) return undefined;
     }

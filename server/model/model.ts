@@ -67,20 +67,20 @@ const LOCAL_PROBE_LIFE_MS = 60_000;
 
 /** `chat.ts` and `fill.ts` say what to send. */
 export class Model {
+  readonly isLocal: boolean;
+
   constructor(
     readonly target: ModelTarget,
     readonly settings: Settings,
     private readonly services: ModelServices,
     private readonly onUsage?: (usage: Usage) => void,
-  ) {}
+  ) {
+    this.isLocal = isLoopback(new URL(target.baseUrl));
+  }
 
   /** `PROVIDER/MODEL`. */
   get id(): string {
     return `${this.target.provider}/${this.target.entry.name}`;
-  }
-
-  get isLocal(): boolean {
-    return isLoopback(new URL(this.target.baseUrl));
   }
 
   /** By its configured price. With none, a model on another machine is taken to cost money. */

@@ -1,6 +1,8 @@
 // Sends one request to a provider, and splits its stream into JSON chunks.
 import type { IncomingMessage } from 'node:http';
-import OpenAI, { APIError } from 'openai';
+import type OpenAI from 'openai';
+import { APIError } from 'openai/core/error';
+import { Stream } from 'openai/core/streaming';
 import { tryParseJson } from '../core/json.ts';
 import { formatBytes, LIMITS } from '../core/limits.ts';
 import { readBody, sendRequest } from '../net/http.ts';
@@ -19,28 +21,31 @@ export interface Exchange {
 }
 
 const ERROR_BODY_BYTES = 64 * 1024;
+/** Stands for the SDK's client, from which the reader takes only its logger. The console would show a reply unredacted. */
+const SILENT = {} as OpenAI;
 
-/** Posts `body` and yields each event of the response. A response that is not streamed is one event. */
+/**
+ * Posts `body` and yields each event of the response. A response that is not streamed is one event.
+ * Only the SDK's reader is used: its client would load Node's `fetch`, and send `OPENAI_*` variables to any host.
+ */
 export async function* streamEvents(exchange: Exchange, body: object): AsyncGenerator {
   const { target, signal } = exchange;
   // The SDK hides causes and ends silently on abort, so what really happened is kept here.
   let failure: unknown;
-  let hasAnswered = false;
-  const fail = (error: unknown): unknown => {
-    failure ??= error instanceof ModelError ? error : networkError(target, error, hasAnswered);
-    return failure;
-  };
-  const client = sdkClient(target, async (_url, init) => {
+  async function* bytes(): AsyncGenerator<Buffer | string> {
+    let response: IncomingMessage | undefined;
     try {
-      const response = await send(exchange, init?.body as string);
-      hasAnswered = true;
-      return new Response(await eventStreamOf(response, exchange, fail));
+      response = await send(exchange, JSON.stringify(body));
+      if (/json|html/.test(response.headers['content-type'] ?? '')) yield await asEvents(response, target);
+      else yield* liveBytes(response, target);
     } catch (error) {
-      throw fail(error);
+      failure = error instanceof ModelError ? error : networkError(target, error, response !== undefined);
+      throw failure;
     }
-  });
+  }
   try {
-    yield* await client.post<AsyncIterable<unknown>>(exchange.url.href, { body, stream: true });
+    // The reader needs no more of a response than a body that it can iterate.
+    yield* Stream.fromSSEResponse({ body: bytes() } as unknown as Response, new AbortController(), SILENT);
   } catch (error) {
     const reported = error instanceof APIError ? error.error : 'its response is not valid JSON';
     failure ??= streamError(target, tryParseJson(exchange.redact(JSON.stringify(reported ?? ''))));
@@ -60,21 +65,6 @@ export async function requestJson(exchange: Exchange, body?: object): Promise<un
   }
 }
 
-/** Every option is explicit, since the SDK would otherwise send `OPENAI_*` variables to any host. */
-function sdkClient({ baseUrl }: ModelTarget, fetch: typeof globalThis.fetch): OpenAI {
-  const unset = { organization: null, project: null, adminAPIKey: null, webhookSecret: null };
-  return new OpenAI({
-    ...unset,
-    baseURL: baseUrl,
-    apiKey: 'unused',
-    maxRetries: 0,
-    timeout: 2 ** 31 - 1,
-    logLevel: 'off',
-    fetch,
-  });
-}
-
-/** Only our own headers are sent: the SDK's describe the user's machine. */
 async function send(exchange: Exchange, body: string | undefined): Promise<IncomingMessage> {
   const { target, url, signal, idleMs } = exchange;
   // Behind TLS there is a proxy, whose connection is worth keeping.
@@ -92,12 +82,7 @@ async function send(exchange: Exchange, body: string | undefined): Promise<Incom
   throw httpError(target, status, text, retryAfterMs(response));
 }
 
-async function eventStreamOf(
-  response: IncomingMessage,
-  { target }: Exchange,
-  fail: (error: unknown) => unknown,
-): Promise<ReadableStream<Uint8Array> | string> {
-  if (!/json|html/.test(response.headers['content-type'] ?? '')) return liveStream(response, target, fail);
+async function asEvents(response: IncomingMessage, target: ModelTarget): Promise<string> {
   const text = String(await readBody(response, LIMITS.replyBytes.value));
   if (/^data:/m.test(text)) return `${text}\n\n`;
   const whole = tryParseJson(text);
@@ -105,46 +90,28 @@ async function eventStreamOf(
   return `data: ${JSON.stringify(whole)}\n\n`;
 }
 
-function liveStream(
-  response: IncomingMessage,
-  target: ModelTarget,
-  fail: (error: unknown) => unknown,
-): ReadableStream<Uint8Array> {
-  const chunks: AsyncIterator<Buffer> = response[Symbol.asyncIterator]();
+async function* liveBytes(response: IncomingMessage, target: ModelTarget): AsyncGenerator<Buffer> {
   let size = 0;
   let tail = '';
   const deadline = Date.now() + LIMITS.replySeconds.value * 1000;
-  return new ReadableStream({
-    async pull(controller) {
-      const next = await chunks.next().catch((error: unknown) => Promise.reject(fail(error)));
-      if (next.done) return controller.close();
-      size += next.value.length;
+  try {
+    for await (const chunk of response.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      size += chunk.length;
       // Keep-alive comments hold off the limit on silence, so there is one on the whole response too.
       const excess =
         (size > LIMITS.replyBytes.value && `is larger than ${formatBytes(LIMITS.replyBytes.value)}`) ||
         (Date.now() > deadline && `has taken more than ${LIMITS.replySeconds.value} s`);
-      if (excess) {
-        response.destroy();
-        throw fail(streamError(target, `its response ${excess}`));
-      }
-      controller.enqueue(next.value);
-      tail = (tail + next.value.toString('latin1', Math.max(0, next.value.length - 32))).slice(-32);
-      if (!/\ndata: ?\[DONE\]\s*\n$/.test(tail)) return;
+      if (excess) throw streamError(target, `its response ${excess}`);
+      yield chunk;
+      tail = (tail + chunk.toString('latin1', Math.max(0, chunk.length - 32))).slice(-32);
       // Some servers keep the response open after their last event.
-      controller.close();
-      release(response, chunks);
-    },
-    cancel: () => release(response, chunks),
-  });
-}
-
-/** A response that has arrived whole is drained, to keep its connection; any other is closed. */
-function release(response: IncomingMessage, chunks: AsyncIterator<Buffer>): void {
-  const drain = async (): Promise<void> => {
-    while (!(await chunks.next()).done);
-  };
-  if (response.complete) drain().catch(() => undefined);
-  else response.destroy();
+      if (/\ndata: ?\[DONE\]\s*\n$/.test(tail)) return;
+    }
+  } finally {
+    // A response that has arrived whole is drained, to keep its connection.
+    if (response.complete) response.resume();
+    else response.destroy();
+  }
 }
 
 function retryAfterMs({ headers }: IncomingMessage): number | undefined {

@@ -7,7 +7,7 @@ import type { Jobs } from './jobs.ts';
 export const MAX_CHARS = 1024 * 1024;
 const JOB_MS = 20_000;
 /** WebAssembly's memory never shrinks, so an idle worker is ended to give it back. */
-const IDLE_MS = 30_000;
+const IDLE_MS = 5000;
 /** A worker cannot load TypeScript, so tests that import this source also use the bundle's worker. */
 const BUNDLE = import.meta.url.endsWith('.ts') ? '../../dist' : '.';
 const ENTRY = new URL(`${BUNDLE}/syntax-worker.js`, import.meta.url);

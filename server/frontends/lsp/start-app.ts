@@ -4,6 +4,7 @@ import type { Environment } from '../../config/environment.ts';
 import { within } from '../../core/async.ts';
 import { isRecord } from '../../core/json.ts';
 import { SETTINGS_SECTION } from '../../core/settings/index.ts';
+import { keepHeapSmall } from '../../process/small-heap.ts';
 import type { Client } from './client.ts';
 import { lspHost } from './host.ts';
 import { pathOf } from './uris.ts';
@@ -31,6 +32,7 @@ export async function startApp(
       .catch(() => undefined);
   }
   const [completions] = await Promise.all([app.completions(), updateSettings(app, client, undefined)]);
+  keepHeapSmall();
   if (client.hasExtensions) {
     completions.onStatus = (status) => {
       client.connection.sendNotification('llma/completion/statusChanged', status).catch(() => undefined);
