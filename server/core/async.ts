@@ -45,6 +45,19 @@ export function inSlices(): () => Promise<void> | undefined {
   };
 }
 
+/** Works on `width` of the items at a time, starting them in order. */
+export async function inParallel<T>(
+  items: readonly T[],
+  width: number,
+  work: (item: T) => Promise<void>,
+): Promise<void> {
+  const pending = items.values();
+  const drain = async (): Promise<void> => {
+    for (const item of pending) await work(item);
+  };
+  await Promise.all(Array.from({ length: width }, drain));
+}
+
 /** Runs tasks one after another; a failed one does not hold up the next. */
 export class Serial {
   #last: Promise<unknown> = Promise.resolve();

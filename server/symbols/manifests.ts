@@ -2,8 +2,9 @@
 import { join, posix } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { fileStamp } from '../config/user-file.ts';
+import { inParallel, inSlices } from '../core/async.ts';
 import { isRecord } from '../core/json.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import { readDiskFile } from '../workspace/disk-file.ts';
 
 export const MANIFEST = /(^|\/)(package\.json|go\.mod|Cargo\.toml|[jt]sconfig[\w.-]*\.json)$/;
 
@@ -28,6 +29,8 @@ interface Manifest {
   aliases?: Aliases;
 }
 
+const UNREAD: Manifest = { stamp: '' };
+const READERS = 16;
 const MOST_MANIFESTS = 2000;
 const MOST_LINKED_SETTINGS = 8;
 
@@ -35,26 +38,26 @@ export class Manifests {
   #known = new Map<string, Manifest>();
   #packages = new Map<string, Package[]>();
 
-  constructor(private readonly workspace: Workspace) {}
+  constructor(private readonly root: string) {}
 
   /** True when any of them has changed. */
   async follow(names: readonly string[]): Promise<boolean> {
-    const known = new Map<string, Manifest>();
-    let hasChanged = false;
-    for (const name of names.slice(0, MOST_MANIFESTS)) {
-      const stamp = fileStamp(join(this.workspace.root, name));
-      let manifest = this.#known.get(name);
-      if (manifest?.stamp !== stamp) {
-        const file = await this.workspace.read(name).catch(() => undefined);
-        [manifest, hasChanged] = [{ stamp, ...manifestOf(name, file?.text ?? '') }, true];
-      }
-      known.set(name, manifest);
-    }
-    hasChanged ||= known.size !== this.#known.size;
+    const known = new Map(names.slice(0, MOST_MANIFESTS).map((name) => [name, this.#known.get(name) ?? UNREAD]));
+    let hasChanged = known.size !== this.#known.size;
+    const pause = inSlices();
+    await inParallel([...known], READERS, async ([name, manifest]) => {
+      const path = join(this.root, name);
+      const stamp = fileStamp(path);
+      if (manifest.stamp === stamp) return pause();
+      const file = await readDiskFile(path, name).catch(() => undefined);
+      known.set(name, { stamp, ...manifestOf(name, file?.text ?? '') });
+      hasChanged = true;
+    });
     [this.#known, this.#packages] = [known, new Map()];
     for (const [name, manifest] of known) {
       const kind = posix.basename(name);
-      if (manifest.package) this.#packages.set(kind, [...this.packages(kind), manifest.package]);
+      if (manifest.package && !this.#packages.get(kind)?.push(manifest.package))
+        this.#packages.set(kind, [manifest.package]);
     }
     return hasChanged;
   }

@@ -2,12 +2,13 @@
 import { lstatSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import type { Environment } from '../config/environment.ts';
-import { inSlices, Serial, unlessAborted, within } from '../core/async.ts';
+import { inParallel, inSlices, Serial, unlessAborted, within } from '../core/async.ts';
 import { orNothing } from '../core/errors.ts';
 import { hashText, withLineEnding } from '../core/text.ts';
 import { isInside } from '../policy/real-path.ts';
 import { factsOf } from '../syntax/outline.ts';
-import { readDiskFile } from '../workspace/disk-file.ts';
+import { MOST_THREADS } from '../syntax/run-job.ts';
+import { readRegularFile } from '../workspace/disk-file.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { IndexCache } from './index-cache.ts';
 import { Manifests } from './manifests.ts';
@@ -29,8 +30,8 @@ export interface Freshness {
 }
 
 /** Reading the next files overlaps with parsing. */
-const READERS = 4;
-const SAVE_EVERY_MS = 5000;
+const READERS = 3 * MOST_THREADS;
+const SAVE_EVERY_MS = 15_000;
 /** While the user types, the disk is looked at no more often than this, and rarer in a large project. */
 const REST_MS = { least: 5000, perFile: 5 };
 
@@ -61,7 +62,7 @@ export class SymbolIndex {
     private readonly workspace: Workspace,
     private readonly environment: Environment,
   ) {
-    this.#manifests = new Manifests(workspace);
+    this.#manifests = new Manifests(workspace.root);
     // A worktree or a scratch folder is not opened again.
     const isTemporary = isInside(environment.dataDir, workspace.root);
     this.#cache = isTemporary ? undefined : new IndexCache(environment.dataDir, workspace.root);
@@ -129,17 +130,13 @@ export class SymbolIndex {
     }
     for (const name of this.#onDisk.keys()) if (!this.#listed.has(name)) this.#replace(name, undefined);
     if (await this.#manifests.follow(manifests)) this.#table = undefined;
-    const pending = sources.values();
     let savedAt = Date.now();
-    const read = async (): Promise<void> => {
-      for (const name of pending) {
-        await (this.#followFile(name) ?? pause());
-        if (Date.now() - savedAt < SAVE_EVERY_MS) continue;
-        savedAt = Date.now();
-        await this.#cache?.save(this.#onDisk);
-      }
-    };
-    await Promise.all(Array.from({ length: READERS }, read));
+    await inParallel(sources, READERS, async (name) => {
+      await (this.#followFile(name) ?? pause());
+      if (Date.now() - savedAt < SAVE_EVERY_MS) return;
+      savedAt = Date.now();
+      await this.#cache?.save(this.#onDisk);
+    });
     if (!this.#hasScanned) [this.#hasScanned, this.#table] = [true, undefined];
     await this.#cache?.save(this.#onDisk);
   }
@@ -154,8 +151,8 @@ export class SymbolIndex {
     }
     const stamp = `${stats.mtimeMs} ${stats.ctimeMs} ${stats.size}`;
     if ((this.#onDisk.get(name)?.stamp ?? this.#unreadable.get(name)) === stamp) return undefined;
-    return readDiskFile(path, name)
-      .then((file) => file && this.entryOf(name, file.text, { inBackground: true }))
+    return readRegularFile(path, name, stats.size)
+      .then((file) => this.entryOf(name, file.text, { inBackground: true }))
       .catch(() => undefined)
       .then((entry) => {
         if (!entry) this.#unreadable.set(name, stamp);

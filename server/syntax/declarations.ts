@@ -8,6 +8,9 @@ import type { Declaration } from './jobs.ts';
 import { lastLineOf } from './parse.ts';
 
 const SIGNATURE_CHARS = 300;
+const HEADER_CHARS = 20 * SIGNATURE_CHARS;
+/** How a comment or a decorator starts in any of the grammars. */
+const MAY_BE_ASIDE = /\/[/*]|[#@]|(^|[\s(,<])\[\s*[A-Za-z]/;
 /** Decorators by their names in each grammar: either siblings before a declaration, or its first children. */
 const DECORATORS = new Set([
   'decorator',
@@ -29,11 +32,13 @@ export function declarationsIn(root: Node, grammar: Grammar, { withFields = fals
 function membersOf(container: Node, rules: Reading, parent: string | undefined): Declaration[] {
   let firstDecorator: Node | undefined;
   return container.namedChildren.flatMap((node) => {
-    if (DECORATORS.has(node.type)) firstDecorator ??= node;
-    if (DECORATORS.has(node.type) || isComment(node)) return [];
+    // Each reading of `type` is a call into WebAssembly.
+    const { type } = node;
+    if (DECORATORS.has(type)) firstDecorator ??= node;
+    if (isAside(type)) return [];
     const first = firstDecorator ?? node;
     firstDecorator = undefined;
-    if (node.isError || rules.containers.includes(node.type)) return membersOf(node, rules, parent);
+    if (type === 'ERROR' || rules.containers.includes(type)) return membersOf(node, rules, parent);
     return foundIn(node, rules).flatMap((found) => {
       const members = found.members ? membersOf(found.members, rules, found.name ?? parent) : [];
       const owner = found.kind === 'function' ? (found.parent ?? parent) : found.name;
@@ -61,14 +66,18 @@ function declarationOf(found: Found, node: Node, parent: string | undefined, fir
 }
 
 function foundIn(node: Node, rules: Rules): Found[] {
-  if (rules.wrappers.includes(node.type)) return node.namedChildren.flatMap((child) => foundIn(child, rules));
-  return [rules.declarations[node.type]?.(node) ?? []].flat().map((found) => ({ node, ...found }));
+  const { type } = node;
+  if (rules.wrappers.includes(type)) return node.namedChildren.flatMap((child) => foundIn(child, rules));
+  return [rules.declarations[type]?.(node) ?? []].flat().map((found) => ({ node, ...found }));
 }
 
 /** The text before the body, or else the first line, without decorators and comments. */
 function signatureOf(node: Node, body: Node | null | undefined): string {
   const end = body?.startIndex ?? node.endIndex;
-  const header = textBefore(node, end).trim();
+  const written = node.text.slice(0, Math.min(end - node.startIndex, HEADER_CHARS));
+  // Walking the nodes is slow, and most headers have nothing to leave out.
+  const isPlain = !MAY_BE_ASIDE.test(body ? written : (written.split('\n', 1)[0] ?? ''));
+  const header = (isPlain ? written : textBefore(node, end)).trim();
   const line = oneLine(body ? header : (header.split('\n', 1)[0] ?? ''), SIGNATURE_CHARS);
   return line
     .replace(/\( /g, '(')
@@ -81,11 +90,11 @@ function textBefore(node: Node, end: number): string {
   let copied = node.startIndex;
   const whole = node.text;
   const upTo = (index: number): string => whole.slice(copied - node.startIndex, index - node.startIndex);
-  const stop = Math.min(end, node.startIndex + SIGNATURE_CHARS * 20);
+  const stop = Math.min(end, node.startIndex + HEADER_CHARS);
   const visit = (inner: Node): void => {
     for (const child of inner.namedChildren) {
       if (child.startIndex >= stop) return;
-      if (DECORATORS.has(child.type) || isComment(child)) {
+      if (isAside(child.type)) {
         text += upTo(child.startIndex);
         copied = child.endIndex;
       } else visit(child);
@@ -95,6 +104,6 @@ function textBefore(node: Node, end: number): string {
   return text + upTo(stop);
 }
 
-function isComment(node: Node): boolean {
-  return node.type.endsWith('comment');
+function isAside(type: string): boolean {
+  return DECORATORS.has(type) || type.endsWith('comment');
 }

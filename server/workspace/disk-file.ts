@@ -27,7 +27,12 @@ export async function readDiskFile(path: string, name: string): Promise<DiskFile
   if (!stats) return undefined;
   if (!stats.isFile())
     throw new UserError(`${name || '.'} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}.`);
-  requireSize(stats.size, name, 'is');
+  return readRegularFile(path, name, stats.size);
+}
+
+/** For a caller that has just looked at the file. */
+export async function readRegularFile(path: string, name: string, size: number): Promise<DiskFile> {
+  requireSize(size, name, 'is');
   return decodeFile(await readFile(path), name);
 }
 
