@@ -1,8 +1,9 @@
 // Chooses places in a real project where the code goes on with a name from another file. Universal Ctags finds the
 // definitions, so the choice owes nothing to llma's own index.
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
+import { scratchFolder } from '../completion/driver.ts';
 import type { Task } from '../completion/tasks.ts';
 
 export interface NamePlace extends Task {
@@ -65,4 +66,17 @@ export function namePlaces(root: string): NamePlace[] {
       return { source: name, name, languageId: extname(name).slice(1), prefix, answer, suffix, wanted };
     });
   });
+}
+
+/** A copy of the project in which no place has its name yet. On disk, the answers would give themselves away to an index. */
+export function copyWithoutAnswers(root: string, places: readonly NamePlace[]): string {
+  const copy = scratchFolder();
+  execFileSync('git', ['clone', '--quiet', '--shared', root, copy], { stdio: 'pipe' });
+  const texts = new Map<string, string>();
+  for (const { name, prefix, answer, suffix, wanted } of places) {
+    const text = texts.get(name) ?? prefix + answer + suffix;
+    texts.set(name, text.slice(0, prefix.length) + 'x'.repeat(wanted.length) + text.slice(prefix.length + wanted.length));
+  }
+  for (const [name, text] of texts) writeFileSync(join(copy, name), text);
+  return copy;
 }

@@ -66,7 +66,7 @@ async function namesFor(
   const fits = (symbol: CodeSymbol): boolean =>
     symbol.name.toLowerCase().startsWith(typed) && isVisible(symbol, scope);
   const chain = receiverBefore(text, start);
-  const built = chain ? undefined : builtAt(inference, start);
+  const built = chain?.length ? undefined : builtAt(inference, start);
   if (!chain && !built) {
     const symbols =
       typed.length < SHORTEST_START ? [] : reach.ranked.filter((one) => fits(one) && scope.isTopLevel(one));

@@ -104,9 +104,9 @@ export function builtAt(inference: Inference, start: number): Receiver | undefin
     : undefined;
   if (opener === undefined || text[opener] !== '{') return undefined;
   const header = text.slice(Math.max(0, opener - 120), opener);
-  const [, stated, built] =
-    /: ([\w.]+)(?:<.*>)? = $|(?:[=(,&:{]|\bnew|return|^\s*) ?([\w.:]+)(?:\(\))?\s*$/.exec(header) ?? [];
-  const value = valueNamedIn(inference.scope, stated ?? built ?? '');
+  const [, stated, leading, built] =
+    /: ([\w.]+)(?:<.*>)? = $|(\w+) \w+ =\s*$|(?:[=(,&:{]|\bnew|return|^\s*) ?([\w.:]+)(?:\(\))?\s*$/.exec(header) ?? [];
+  const value = valueNamedIn(inference.scope, stated ?? leading ?? built ?? '');
   return value.types.length > 0 ? value : undefined;
 }
 

@@ -185,7 +185,7 @@ export function declared(declarator: Node): Found {
   let isFunction = false;
   while (node.type.endsWith('declarator')) {
     // The innermost wrapper decides: `*f()` is a function, and `(*f)()` a pointer to one.
-    isFunction = node.type === 'function_declarator';
+    if (node.type !== 'parenthesized_declarator') isFunction = node.type === 'function_declarator';
     const inner = field(node, 'declarator') ?? node.lastNamedChild;
     if (!inner) break;
     node = inner;

@@ -1,4 +1,5 @@
 // Valid syntax that a grammar does not know yet, rewritten to something that it does, so that it raises no alarm.
+import { withoutMacros } from './c-macros.ts';
 import type { Grammar } from './grammars.ts';
 
 /** Each match gives way to its stand-in, padded with spaces so that every position stays. */
@@ -19,6 +20,7 @@ const RUST: Gap[] = [
 const GAPS: Partial<Record<Grammar, Gap[]>> = { typescript: TYPESCRIPT, tsx: TYPESCRIPT, rust: RUST };
 
 export function withGapsFilled(grammar: Grammar, text: string): string {
+  if (grammar === 'cpp') return withoutMacros(text);
   return (GAPS[grammar] ?? []).reduce(
     (filled, [pattern, standIn]) => filled.replace(pattern, (found) => standIn.padEnd(found.length)),
     text,
