@@ -15,7 +15,8 @@ const ASIDE =
   /(^|\/)(_*(tests?|examples?|docs?|bench\w*|perf\w*|website|scripts|misc|third_party)_*)\/|[._](test|spec|d)\.|(^|\/)test\./i;
 const KINDS =
   /^(class|struct|interface|enum|enumerator|enumConstant|type|typedef|alias|func|function|method|singletonMethod|methodSpec|member|field|property|const|constant|macro|accessor)$/;
-const NOT_CODE =
+/** Comments and strings. */
+export const NOT_CODE =
   /\/\*[^]*?\*\/|\/\/.*|"""[^]*?"""|`[^`]*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?<!\S)#(?![a-z[]).*/g;
 const IMPORT =
   /^[ \t]*(?:(?:import|export)\s+(?:type )?\{[^}]*\}.*|from \S+ import (?:\([^)]*\)|.*)|(?:pub )?use [^;]*;|(?:import|package|using|namespace|#\s*include)\b.*)/gm;
@@ -75,7 +76,10 @@ export function copyWithoutAnswers(root: string, places: readonly NamePlace[]): 
   const texts = new Map<string, string>();
   for (const { name, prefix, answer, suffix, wanted } of places) {
     const text = texts.get(name) ?? prefix + answer + suffix;
-    texts.set(name, text.slice(0, prefix.length) + 'x'.repeat(wanted.length) + text.slice(prefix.length + wanted.length));
+    texts.set(
+      name,
+      text.slice(0, prefix.length) + 'x'.repeat(wanted.length) + text.slice(prefix.length + wanted.length),
+    );
   }
   for (const [name, text] of texts) writeFileSync(join(copy, name), text);
   return copy;

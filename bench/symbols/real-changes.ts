@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { scratchFolder } from '../completion/driver.ts';
+import { NOT_CODE } from './places.ts';
 
 interface Line {
   file: string;
@@ -24,7 +25,7 @@ export interface RealChange {
   touched: Set<string>;
 }
 
-const SOURCE = /\.(tsx?|py|go|rs|java|cs|c|h|rb|php)$/;
+const SOURCE = /\.(tsx?|py|go|rs|java|cs|c|cc|h|rb|php)$/;
 const COMMENT = /^\s*(\/\/|\/?\*|# )/;
 const COMMITS = 700;
 const MOST_LINES = 250;
@@ -35,7 +36,7 @@ export function git(root: string, ...args: string[]): string {
 
 /** Newest first, and one for each commit. */
 export function* realChanges(root: string): Generator<RealChange> {
-  const globs = 'ts tsx py go rs java cs c h rb php'.split(' ').map((extension) => `*.${extension}`);
+  const globs = 'ts tsx py go rs java cs c cc h rb php'.split(' ').map((extension) => `*.${extension}`);
   const log = git(
     root,
     'log',
@@ -51,12 +52,18 @@ export function* realChanges(root: string): Generator<RealChange> {
     const commit = entry.split('\n', 1)[0] ?? '';
     const { lines, touched } = linesOf(entry);
     if (lines.length > MOST_LINES || entry.includes('\n+++ /dev/null')) continue;
+    const tags = new Map<string, string[]>();
+    const declares = ({ file, line }: Line, name: string): boolean => {
+      const known = tags.get(file) ?? declarationsIn(root, commit, file);
+      tags.set(file, known);
+      return known.includes(`${name} ${line}`);
+    };
     for (const line of lines) {
       const change = line.now === undefined ? undefined : changeIn({ ...line, now: line.now }, lines);
-      const declaring = change ? declaringLines(root, commit, line.file, change.name) : [];
+      if (!change || !declares(line, change.name)) continue;
       // With several declarations of the name changed at once, the commit does not say whose places are whose.
-      const changed = declaring.filter((at) => touched.has(`${line.file}:${at}`));
-      if (!change || !declaring.includes(line.line) || changed.length > 1) continue;
+      const others = lines.filter((other) => other !== line && other.old.includes(change.name));
+      if (others.some((other) => declares(other, change.name))) continue;
       yield { ...change, commit, touched };
       break;
     }
@@ -95,7 +102,8 @@ function changeIn(
   declaration: Required<Line>,
   lines: Line[],
 ): Omit<RealChange, 'commit' | 'touched'> | undefined {
-  const tokens = (text = ''): string[] => text.match(/\w+|\S/g) ?? [];
+  const codeOf = (text = ''): string => text.replace(NOT_CODE, '""');
+  const tokens = (text = ''): string[] => codeOf(text).match(/\w+|\S/g) ?? [];
   const [old, now] = [tokens(declaration.old), tokens(declaration.now)];
   const others = lines.filter(({ file, line }) => file !== declaration.file || line !== declaration.line);
   const [name = '', ...more] = old.filter((token, index) => token !== now[index]);
@@ -111,9 +119,9 @@ function changeIn(
       /(\w+)\(([^()]*)\)[^()]*$/.exec(text),
     );
     const countOf = (list = ''): number =>
-      list.trim() ? list.replace(/\[.*?\]|<.*?>/g, '').split(',').length : 0;
+      /\S/.test(list.replace(/^void$/, '')) ? list.replace(/\[.*?\]|<.*?>/g, '').split(',').length : 0;
     const [, called = ''] = before ?? [];
-    const callIn = (text = ''): string | undefined => new RegExp(`\\b${called}\\(.*`).exec(text)?.[0];
+    const callIn = (text = ''): string | undefined => new RegExp(`\\b${called}\\(.*`).exec(codeOf(text))?.[0];
     const places = others.filter(
       (one) => callIn(one.old) && callIn(one.now) && callIn(one.old) !== callIn(one.now),
     );
@@ -123,18 +131,14 @@ function changeIn(
   return change?.places.some(({ file }) => file !== declaration.file) ? change : undefined;
 }
 
-function declaringLines(root: string, commit: string, file: string, name: string): number[] {
+/** Each as its name and its line, before the commit. */
+function declarationsIn(root: string, commit: string, file: string): string[] {
   const copy = join(FOLDER, `source${extname(file)}`);
   writeFileSync(copy, git(root, 'show', `${commit}^:${file}`));
-  return execFileSync('ctags', ['-x', copy], { encoding: 'utf8', stdio: 'pipe' })
-    .split('\n')
-    .flatMap(
-      (tag) =>
-        new RegExp(
-          `^${name} +(?!implementation|variable|local|constant|package|namespace)\\w+ +(\\d+) `,
-        ).exec(tag)?.[1] ?? [],
-    )
-    .map(Number);
+  const tags = execFileSync('ctags', ['-x', copy], { encoding: 'utf8', stdio: 'pipe' });
+  return [
+    ...tags.matchAll(/^(\w+) +(?!implementation|variable|local|constant|package|namespace)\w+ +(\d+) /gm),
+  ].map(([, name, line]) => `${name} ${line}`);
 }
 
 const FOLDER = scratchFolder();

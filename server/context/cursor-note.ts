@@ -1,4 +1,5 @@
 // Says what the cursor's own line needs: the receiver's members, names that start as typed, and the call's signature.
+import { typeByUse } from '../symbols/duck-typing.ts';
 import { nameStart, receiverBefore } from '../symbols/expressions.ts';
 import { Inference, type Receiver } from '../symbols/inference.ts';
 import { isVisible, signatureOf } from '../symbols/quote.ts';
@@ -77,7 +78,10 @@ async function namesFor(
   if (isProse) return { subject: '', symbols: [] };
   let receiver = built ?? inference.receiverOf(chain ?? []);
   const isKnown = (): boolean => !receiver.isGuess && Boolean(receiver.module ?? receiver.types[0]);
-  if (last && !isKnown() && !receiver.isForeign) receiver = (await query.askEditor(last.start)) ?? receiver;
+  if (last && !isKnown() && !receiver.isForeign) {
+    const used = typeByUse(scope, text, last.name, offset);
+    receiver = (await query.askEditor(last.start)) ?? (used ? { types: [used], isGuess: true } : receiver);
+  }
   const own = inference
     .membersOf(receiver)
     .filter((symbol) => fits(symbol) && !(built && symbol.kind === 'function'));

@@ -8,7 +8,7 @@ import { valueNamedIn, valueOf } from '../symbols/members.ts';
 import { isVisible } from '../symbols/quote.ts';
 import { type CodeSymbol, type IndexedFile, isType, outlineIn } from '../symbols/symbol-table.ts';
 import { offsetsOf } from '../syntax/words.ts';
-import { relevanceIn, type SimilarFile, similarFiles, wordsNear } from './relevance.ts';
+import { neighbourlinessIn, relevanceIn, type SimilarFile, similarFiles, wordsNear } from './relevance.ts';
 
 /** What is known of a place. It serves the following keys too. */
 export interface Reach {
@@ -35,7 +35,7 @@ const WEIGHTS = {
   ofImportedType: -1.5,
 };
 /** A name that stands near the cursor needs no quote, unless it has parameters. */
-const SHOWN = 5;
+const SHOWN = 4;
 const MOST_SYMBOLS = 6000;
 const NEAR_VALUES = 14;
 const SEARCHED_CHARS = 100_000;
@@ -55,11 +55,15 @@ export async function reachAt(inference: Inference, offset: number): Promise<Rea
   }
   const receiver = receiverBefore(text, nameStart(text, offset))?.at(-1)?.name;
   const relevance = relevanceIn(scope, near, similar, [...weights.keys()], receiver);
+  const neighbourliness = neighbourlinessIn(scope, near);
   const isShown = ({ name, kind }: CodeSymbol): boolean => kind !== 'function' && near.has(name);
   const scored: [CodeSymbol, number][] = [];
   for (const [symbol, weight] of weights) {
     if (symbol.file !== scope.name && isVisible(symbol, scope))
-      scored.push([symbol, weight + relevance(symbol) - (isShown(symbol) ? SHOWN : 0)]);
+      scored.push([
+        symbol,
+        weight + relevance(symbol) + neighbourliness(symbol) - (isShown(symbol) ? SHOWN : 0),
+      ]);
     await pause();
   }
   const ranked = scored.sort((a, b) => b[1] - a[1]).map(([symbol]) => symbol);
@@ -105,7 +109,9 @@ export function builtAt(inference: Inference, start: number): Receiver | undefin
   if (opener === undefined || text[opener] !== '{') return undefined;
   const header = text.slice(Math.max(0, opener - 120), opener);
   const [, stated, leading, built] =
-    /: ([\w.]+)(?:<.*>)? = $|(\w+) \w+ =\s*$|(?:[=(,&:{]|\bnew|return|^\s*) ?([\w.:]+)(?:\(\))?\s*$/.exec(header) ?? [];
+    /: ([\w.]+)(?:<.*>)? = $|(\w+) \w+ =\s*$|(?:[=(,&:{]|\bnew|return|^\s*) ?([\w.:]+)(?:\(\))?\s*$/.exec(
+      header,
+    ) ?? [];
   const value = valueNamedIn(inference.scope, stated ?? leading ?? built ?? '');
   return value.types.length > 0 ? value : undefined;
 }

@@ -18,6 +18,7 @@ const HALF_DISTANCE = 150;
 const COMPARED = { files: 2000, folders: 6, words: 40 };
 const SIMILAR_FILES = 8;
 const SAMPLED_RIVALS = 300;
+const NEIGHBOURS = 20;
 
 /** Each word near the cursor, with its nearness from 0 to 1. */
 export function wordsNear(text: string, offset: number): Map<string, number> {
@@ -100,9 +101,29 @@ export function relevanceIn(
     // A plain word such as `name` is frequent for other reasons.
     const usage =
       (nameParts.length > 1 || !parent ? 1 : 0.5) *
-      (0.4 * Math.min(Math.log(1 + counts.of(name)), 3) + 3 * alike);
-    const follows = receiver && counts.of(`${receiver}.${name}`) > 0 ? 3 : 0;
+      (0.2 * Math.min(Math.log(1 + counts.of(name)), 3) + 4 * Math.sqrt(alike));
+    const follows = receiver && counts.of(`${receiver}.${name}`) > 0 ? 2 : 0;
     const isUnlikely = name.startsWith('_') || (kind === 'function' && name === parent);
-    return 8 * shared + usage + follows - (isUnlikely ? 1 : 0) - (penalties.get(file) ?? 0);
+    return 8 * shared + usage + follows - (isUnlikely ? 2 : 0) - (penalties.get(file) ?? 0);
   };
+}
+
+/** Related names are declared together, so a name gains up to 3.5 when its neighbour stands near the cursor. */
+export function neighbourlinessIn(
+  scope: FileScope,
+  near: Map<string, number>,
+): (symbol: CodeSymbol) => number {
+  const gains = new Map<CodeSymbol, number>();
+  for (const [word, nearness] of near) {
+    for (const mentioned of scope.resolve(word).slice(0, 2)) {
+      const { declarations } = scope.around(mentioned).outline;
+      const at = declarations.indexOf(mentioned);
+      const from = Math.max(0, at - NEIGHBOURS);
+      for (const [index, symbol] of declarations.slice(from, at + NEIGHBOURS + 1).entries()) {
+        const gain = (14 * Math.sqrt(nearness)) / (3 + Math.abs(from + index - at));
+        if (symbol.name !== word && gain > (gains.get(symbol) ?? 0)) gains.set(symbol, gain);
+      }
+    }
+  }
+  return (symbol) => gains.get(symbol) ?? 0;
 }

@@ -47,6 +47,17 @@ export class FileScope {
     ];
   });
 
+  /** C#'s extension methods that are in reach, each with the name of the type that it extends. */
+  readonly extensionMethods = lazy((): { method: CodeSymbol; extended: string }[] =>
+    (this.family === 'c-sharp' ? this.openModules() : [])
+      .flatMap(({ files }) => files.filter(({ details }) => details.includes('(this ')))
+      .flatMap((file) => outlineIn(file).declarations)
+      .flatMap((method) => {
+        const extended = /\(this (?:[\w.]+\.)?(\w+)/.exec(method.signature)?.[1];
+        return extended ? { method, extended } : [];
+      }),
+  );
+
   constructor(
     readonly table: SymbolTable,
     readonly name: string,
@@ -89,7 +100,12 @@ export class FileScope {
   }
 
   moduleNamed(module: string): Module | undefined {
-    if (!this.#modules.has(module)) this.#modules.set(module, moduleOf(this.table, this.name, module));
+    if (!this.#modules.has(module)) {
+      // In C#, a name may start in any of the namespaces around the file's own.
+      const paths = [...this.#enclosingNamespaces().map((outer) => `${outer}.${module}`), module];
+      const found = paths.map((path) => moduleOf(this.table, this.name, path));
+      this.#modules.set(module, found.find((one) => one && !one.owner) ?? found.findLast((one) => one));
+    }
     return this.#modules.get(module);
   }
 
@@ -153,10 +169,8 @@ export class FileScope {
 
   #package(): IndexedFile[] {
     const { table, family, outline } = this;
-    const parts = outline.namespace?.split('.') ?? [];
     // C# also sees the namespaces around its own, and a project's global usings.
-    const namespaces =
-      family === 'c-sharp' ? parts.map((_, cut) => parts.slice(0, parts.length - cut).join('.')) : [];
+    const namespaces = this.#enclosingNamespaces();
     const files =
       family === 'go' || (/^(java|c-sharp)$/.test(family) && !outline.namespace)
         ? table
@@ -169,6 +183,11 @@ export class FileScope {
     return files.filter(
       ({ name }) => name !== this.name && familyOf(name) === family && (isTest(this.name) || !isTest(name)),
     );
+  }
+
+  #enclosingNamespaces(): string[] {
+    const parts = (this.family === 'c-sharp' && this.outline.namespace?.split('.')) || [];
+    return parts.map((_, cut) => parts.slice(0, parts.length - cut).join('.'));
   }
 
   #globalUsings(): string[] {

@@ -42,7 +42,9 @@ export class Manifests {
 
   /** True when any of them has changed. */
   async follow(names: readonly string[]): Promise<boolean> {
-    const known = new Map(names.slice(0, MOST_MANIFESTS).map((name) => [name, this.#known.get(name) ?? UNREAD]));
+    const known = new Map(
+      names.slice(0, MOST_MANIFESTS).map((name) => [name, this.#known.get(name) ?? UNREAD]),
+    );
     let hasChanged = known.size !== this.#known.size;
     const pause = inSlices();
     await inParallel([...known], READERS, async ([name, manifest]) => {

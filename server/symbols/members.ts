@@ -81,9 +81,13 @@ export function ancestryOf(scope: FileScope, type: CodeSymbol): CodeSymbol[] {
 }
 
 export function membersOf(scope: FileScope, type: CodeSymbol): CodeSymbol[] {
-  return ancestryOf(scope, type)
-    .flatMap((owner) => ownMembersOf(scope, owner))
-    .filter(({ kind }) => kind !== 'base');
+  const ancestry = ancestryOf(scope, type);
+  const extensions = scope
+    .extensionMethods()
+    .flatMap(({ method, extended }) => (ancestry.some(({ name }) => name === extended) ? method : []));
+  return [...ancestry.flatMap((owner) => ownMembersOf(scope, owner)), ...extensions].filter(
+    ({ kind }) => kind !== 'base',
+  );
 }
 
 /** The type that declares a member. */

@@ -241,11 +241,11 @@ const CPP: Rules = {
 };
 
 const RUBY: Rules = {
-  containers: ['singleton_class', 'body_statement'],
+  containers: ['singleton_class', 'body_statement', 'if', 'unless', 'then', 'else'],
   // `private def name` is a call.
   wrappers: ['call', 'argument_list'],
   declarations: {
-    ...each('method singleton_method', aFunction),
+    ...each('method singleton_method alias', aFunction),
     ...each('class module', aClass),
     assignment: (node) => {
       const left = field(node, 'left');

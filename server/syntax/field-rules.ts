@@ -119,7 +119,7 @@ const RULES: Record<Grammar, FieldRules> = {
     },
   },
   ruby: {
-    through: ['body_statement'],
+    through: ['body_statement', 'if', 'unless', 'then', 'else'],
     members: {
       call: (node) => {
         const method = field(node, 'method')?.text ?? '';

@@ -12,7 +12,9 @@ import { faultsIn } from './tree-faults.ts';
 async function answer({ job, input }: JobRequest): Promise<Jobs[keyof Jobs]['output']> {
   switch (job) {
     case 'outline':
-      return readTree(input.grammar, withGapsFilled(input.grammar, input.text), (root) => declarationsIn(root, input.grammar));
+      return readTree(input.grammar, withGapsFilled(input.grammar, input.text), (root) =>
+        declarationsIn(root, input.grammar),
+      );
     case 'facts':
       return readFacts(input.name, input.text);
     case 'references':

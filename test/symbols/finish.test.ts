@@ -108,6 +108,28 @@ const CASES: Record<string, [Record<string, string>, ...Script[]]> = {
       'b.rb': 'Cart.new(1‹, 2|›)\nOther.new(1, 2)\n',
     },
   ],
+  'super(…) and this(…) follow a constructor in Java': [
+    {
+      'A.java': 'class A {\n  A(int a«, int b|») {}\n  A() { this(1‹, 2|›); }\n}\n',
+      'B.java':
+        'class B extends A {\n  // super(1, 2)\n  B(int a, int b) { super(a‹, b|›); }\n}\nclass C extends B {\n  C() { super(1, 2); }\n}\n',
+    },
+  ],
+  "a subclass's and a class method's calls follow a constructor in Python": [
+    {
+      'a.py':
+        'class A:\n    def __init__(self, a«, b|»): pass\n    @classmethod\n    def of(cls): return cls(1‹, 2|›)\n',
+      'b.py':
+        'from a import A\nclass Middle(A): pass\nclass B(Middle):\n    def __init__(self):\n        super().__init__(1‹, 2|›)\nclass C(dict):\n    def __init__(self):\n        super().__init__(1, 2)\n',
+    },
+  ],
+  "Ruby's super follows a constructor only from another": [
+    {
+      'a.rb': 'class A\n  def initialize(a«, b|»)\n  end\nend\n',
+      'b.rb':
+        'class B < A\n  def initialize\n    super(1‹, 2|›)\n  end\n  def add\n    super(1, 2)\n  end\nend\n',
+    },
+  ],
   'an enum gains a value': [
     {
       'a.ts': 'export enum Size {\n  Small,\n  Big,«|\n  Huge,»\n}\n',

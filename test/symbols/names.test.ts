@@ -126,6 +126,37 @@ const RECEIVERS: Record<string, [Files, string]> = {
     },
     'n',
   ],
+  'a C++ class whose declarations macros decorate': [
+    {
+      'a.cc': '#include "cart.h"\nvoid f(Cart* c) { c->‸x(); }\n',
+      'cart.h':
+        'class SHOP_EXPORT Cart {\n  Q_OBJECT\n public:\n  SHOP_API int total() const LOCKS_EXCLUDED(mu_);\n  int count_ GUARDED_BY(mu_);\n};\n',
+    },
+    'total count_',
+  ],
+  'a C struct after a long macro, with fields from macros': [
+    {
+      'a.c': '#include "cart.h"\nvoid f(struct cart *c) { c->‸x; }\n',
+      'cart.h':
+        '#define FIELDS /* shared */ \\\r\n  struct { \\\r\n  int wrong;\r\nstruct cart {\r\n  COMMON_FIELDS\r\n  LIST_ENTRY(cart) link;\r\n  int total;\r\n};\r\n',
+    },
+    'link total',
+  ],
+  'a C# using that is relative to the namespace, and an extension method': [
+    {
+      'A.cs': 'namespace Shop;\nusing Carts;\nclass A { void F(Cart c) { c.‸X(); } }\n',
+      'Cart.cs':
+        'namespace Shop.Carts;\nclass Cart { public int Total; }\nstatic class More {\n  public static void Empty(this Cart c) {}\n  public static void Trim(this string s) {}\n}\n',
+    },
+    'Total Empty',
+  ],
+  "Ruby's conditional methods and aliases": [
+    {
+      'a.rb': 'c = Cart.new\nc.‸x\n',
+      'cart.rb': 'class Cart\n  if FAST\n    def total; end\n  end\n  alias sum total\nend\n',
+    },
+    'total sum',
+  ],
   Kotlin: [
     {
       'a.kt': 'package a\nimport shop.Cart\nfun f(c: Cart) {\n  c.‸x()\n}\n',
@@ -206,4 +237,23 @@ test("the editor's language server is asked where the index cannot tell", async 
     editor: { definitions: () => Promise.reject(new Error('Too slow.')) },
   });
   assert.equal((await failing.prompt('a.py', 'def f(it):\n    it.‸')).prefix, 'def f(it):\n    it.');
+});
+
+test('a type that nothing states is guessed from the members that the code uses', async () => {
+  const { prompt } = await openProject({
+    'cart.py': 'class Cart:\n    def add_item(self): pass\n    def total(self): pass\n',
+    'score.py': 'class Score:\n    def total(self): pass\n    def reset(self): pass\n',
+  });
+  const { prefix } = await prompt('a.py', 'def f(it):\n    it.add_item()\n    it.‸');
+  assertHas(prefix, '# Likely members of it: ', 'total()');
+  assertLacks(prefix, 'reset');
+});
+
+test('among many names, the neighbours of one at the cursor are quoted', async () => {
+  const word = (index: number) => index.toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'[Number(digit)]);
+  const names = Array.from({ length: 900 }, (_, index) => `name${word(index)}`);
+  const { prompt } = await openProject({ 'a.h': names.map((name) => `int ${name}(void);\n`).join('') });
+  const { quotes } = await prompt('a.c', `#include "a.h"\nvoid f(void) {\n  ${names[800]}();\n  ‸\n}\n`);
+  assertHas(quotes, names[799], names[801]);
+  assertLacks(quotes, names[600]);
 });

@@ -12,6 +12,7 @@ import { offsetsOf } from '../../syntax/words.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { argumentEdits, counterparts } from './arguments.ts';
 import type { Side } from './changes.ts';
+import { inheritedCalls, isConstructor } from './inherited-calls.ts';
 import type { FilePlan, Plan } from './plan.ts';
 
 export interface Search {
@@ -31,8 +32,6 @@ interface Site {
   wasEdited(code: string): Promise<boolean>;
 }
 
-const CONSTRUCTOR = /^(constructor|__init__|__construct|initialize)$/;
-
 export async function followUses(search: Search, old: Side, now: Side | undefined): Promise<void> {
   const { workspace, table, signal } = search;
   const target = table
@@ -40,26 +39,26 @@ export async function followUses(search: Search, old: Side, now: Side | undefine
     .find(({ file, startLine }) => file === old.file && startLine === (now?.startLine ?? 0));
   if (!target) return;
   const own = new Kin(table, target);
-  const isConstructor = old.kind === 'function' && (CONSTRUCTOR.test(old.name) || old.name === old.parent);
-  const kin = isConstructor && own.owner ? new Kin(table, own.owner) : own;
-  const isRenamed = now !== undefined && old.name !== now.name && !isConstructor;
+  const builds = isConstructor(old);
+  const kin = builds && own.owner ? new Kin(table, own.owner) : own;
+  const isRenamed = now !== undefined && old.name !== now.name && !builds;
   for (const { file, inference, uses } of await usesOf(workspace, kin, signal)) {
     const plan = search.plan.of(file);
     if (!plan) continue;
-    for (const use of uses) {
+    const unnamed = builds ? await inheritedCalls(inference, kin.target) : [];
+    for (const use of [...uses, ...unnamed.map((span): Use => ({ ...span, role: 'use' }))]) {
       const site = { use, plan, inference, wasEdited: (code: string) => search.wasEdited(file.path, code) };
       const isItself =
         file.name === old.file &&
         use.role === 'declaration' &&
         holds(target, lineNumberAt(file.text, use.start));
-      if (isConstructor && (use.role !== 'use' || callAt(file.text, use.end) === undefined)) continue;
+      if (builds && (use.role !== 'use' || callAt(file.text, use.end) === undefined)) continue;
       if (use.doubt && (isRenamed || !now || use.doubt !== IN_COMMENT)) plan.doubt(use.start, use.doubt);
       if (use.doubt || (isItself && !isRenamed)) continue;
       if (isRenamed && !use.isAlias)
         plan.edit(renamed(use, file.text, now.name, kin.scope.isTopLevel(target)));
       if (!now) followRemoval(site, old);
-      else if (old.header && now.header)
-        await followFunction(site, old, now, isConstructor ? own : undefined);
+      else if (old.header && now.header) await followFunction(site, old, now, builds ? own : undefined);
       else if (old.rest !== now.rest && !isType(old) && use.role !== 'import')
         plan.rewrite(use, `${changeFrom(old, now)} Update this code where that needs it.`);
     }
