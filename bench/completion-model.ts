@@ -1,30 +1,26 @@
-// Measures llma against a plain sliding-window prompt on a real model. docs/performance.md gives the method.
+// Measures llma against other ways of asking, on a real model. docs/performance.md gives the method.
 import { readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { extname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { Driver, LLMA, llmaHome, median, REPOSITORY, scratchFolder } from './completion/driver.ts';
+import { Driver, LLMA, llmaHome, median, scratchFolder } from './completion/driver.ts';
+import { llmaArm } from './completion/llma-arm.ts';
 import { nextEdits } from './completion/next-edits.ts';
 import { type Arm, plainArm } from './completion/plain-arm.ts';
-import {
-  crossFileTasks,
-  humanEvalTasks,
-  sample,
-  type Task,
-  typedInto,
-  wholeSources,
-} from './completion/tasks.ts';
+import { humanEvalTasks, type Task, typedInto, wholeSources } from './completion/tasks.ts';
 
-const USAGE = `Usage: npm run bench:completion:model -- typing|humaneval|cross-file|next-edit --server URL [options]
+const USAGE = `Usage: npm run bench:completion:model -- typing|humaneval|next-edit --server URL [options]
   --server URL   a llama-server with --metrics and a slot for each arm (-np 2); for accuracy, Ollama too
   --model NAME   the model, where the server has several
   --data FILE    HumanEval-SingleLineInfilling.jsonl.gz, for humaneval
-  --root FOLDER  the checkout that cases are cut from
-  --arms LIST    plain, plain-infill, plain-suffix, and llma's APIs; "alone" is auto without other files
-                 (default plain,auto)
+  --root FOLDER  a project, and
+  --file NAME    the file in it to type again, for typing
+  --arms LIST    llama.vim, plain, plain-infill, plain-suffix, llma's APIs, or the path of another build's
+                 bin/llma.js; "alone" is auto without other files (default llama.vim,auto)
   --count N      tasks, or lines to type
   --part I/N     the Ith of N equal runs of the tasks, to split a long run`;
-const FIRST_TYPED_LINE = 60;
+const INDEXING_MS = 8000;
+const AHEAD_TRIES = 5;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -32,25 +28,24 @@ const { values, positionals } = parseArgs({
     server: { type: 'string', default: '' },
     model: { type: 'string', default: 'bench' },
     data: { type: 'string' },
-    root: { type: 'string', default: REPOSITORY },
-    arms: { type: 'string', default: 'plain,auto' },
+    root: { type: 'string', default: '.' },
+    file: { type: 'string' },
+    arms: { type: 'string', default: 'llama.vim,auto' },
     count: { type: 'string' },
     part: { type: 'string', default: '1/1' },
   },
 });
-const { server, model, data } = values;
+const { server, model, data, file } = values;
 const root = resolve(values.root);
 const countOr = (usual: number): number => Number(values.count ?? usual);
 
-if (server && positionals[0] === 'typing') await typing(await armsIn(root), countOr(40));
+if (server && file && positionals[0] === 'typing') await typing(await armsIn(root), file, countOr(40));
 else if (server && positionals[0] === 'next-edit')
   console.log(
     await nextEdits(
       await new Driver(LLMA, llmaHome(`${server}/v1`, {}, { models: [model] }), scratchFolder()).initialize(),
     ),
   );
-else if (server && positionals[0] === 'cross-file')
-  await accuracy(await armsIn(root), sample(crossFileTasks(root), countOr(50)));
 else if (server && data && positionals[0] === 'humaneval') {
   // The cursor stands after the indent, where an editor puts it.
   const tasks = wholeSources(humanEvalTasks(data), countOr(200)).map((task) =>
@@ -83,70 +78,82 @@ async function accuracy(arms: Arm[], all: Task[]): Promise<void> {
   for (const { arm, lines, words } of scores) console.log(`| ${arm.name} | ${lines} | ${words} |`);
 }
 
-/** Types the second half of a real file again, asking after the first word of each line. The arms take turns. */
-async function typing(arms: Arm[], count: number): Promise<void> {
-  const name = 'server/config/project-config.ts';
+/** Types lines in the middle of a real file again, asking after the first word of each. The arms take turns. */
+async function typing(arms: Arm[], name: string, count: number): Promise<void> {
   const lines = readFileSync(join(root, name), 'utf8').split(/(?<=\n)/);
+  const first = lines.length >> 1;
+  const [prefix, suffix] = [lines.slice(0, first).join(''), `\n${lines.slice(first + count).join('')}`];
   const results = arms.map((arm) => ({ arm, times: [] as number[], tokens: [] as number[] }));
-  const prefix = lines.slice(0, FIRST_TYPED_LINE).join('');
   for (const arm of arms) {
-    await arm.open({ source: name, name, languageId: 'typescript', prefix, answer: '', suffix: '' });
+    await arm.open({ source: name, name, languageId: extname(name).slice(1), prefix, answer: '', suffix });
+    await sleep(INDEXING_MS);
     // The first request finds an empty cache whatever the prompt, and is not counted.
     await arm.complete('');
   }
   let keys = '';
-  for (const line of lines.slice(FIRST_TYPED_LINE, FIRST_TYPED_LINE + count)) {
+  for (const line of lines.slice(first, first + count)) {
     const [head = ''] = /^\s*\w+/.exec(line) ?? [];
     for (const { arm, times, tokens } of head ? results : []) {
-      const before = await promptTokens();
-      times.push((await arm.complete(keys + head)).ms);
-      tokens.push((await promptTokens()) - before);
+      await serverAtRest();
+      const before = await metric('prompt_tokens_total');
+      times.push((await arm.complete(keys + head, 'automatic')).ms);
+      await serverAtRest();
+      tokens.push((await metric('prompt_tokens_total')) - before);
     }
     keys = head ? line.slice(head.length) : keys + line;
   }
-  console.log('| Prompt | Requests | Median time | Mean time | Median tokens read | All tokens read |');
+  console.log(
+    '| Prompt | Requests | Median time | Mean time | All tokens read, also ahead | After accepting |',
+  );
   console.log('|---|---|---|---|---|---|');
   const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
   for (const { arm, times, tokens } of results) {
     const ms = [median(times), sum(times) / times.length].map((time) => `${time.toFixed(0)} ms`);
-    console.log(`| ${[arm.name, times.length, ...ms, median(tokens), sum(tokens)].join(' | ')} |`);
+    const ahead = isPlain(arm.name) ? '' : (await followingTimes(arm, keys)).map(Math.round).join(', ');
+    console.log(`| ${[arm.name, times.length, ...ms, sum(tokens), ahead].join(' | ')} |`);
   }
 }
 
-async function promptTokens(): Promise<number> {
-  const count = /^llamacpp:prompt_tokens_total (\S+)/m.exec(
-    await (await fetch(`${server}/metrics`)).text(),
-  )?.[1];
-  if (!count) throw new Error('Start llama-server with --metrics.');
-  return Number(count);
+/** Accepts a suggestion once the server rests, starts a new line, and times the next one. */
+async function followingTimes(arm: Arm, keys: string): Promise<number[]> {
+  let { text } = await arm.complete(keys);
+  let indent = /^[ \t]*/.exec(text)?.[0] ?? '';
+  const times: number[] = [];
+  while (text && times.length < AHEAD_TRIES) {
+    await serverAtRest();
+    const next = await arm.complete(`${text}\n${indent}`, 'automatic');
+    [text, indent] = [next.text, indent + (/^[ \t]*/.exec(next.text)?.[0] ?? '')];
+    if (text) times.push(next.ms);
+  }
+  return times;
+}
+
+/** As a user would pause. Otherwise one arm's request ahead would slow the next arm. */
+async function serverAtRest(): Promise<void> {
+  do await sleep(300);
+  while ((await metric('requests_processing')) > 0);
+}
+
+async function metric(name: string): Promise<number> {
+  const text = await (await fetch(`${server}/metrics`)).text();
+  const value = new RegExp(`^llamacpp:${name} (\\S+)`, 'm').exec(text)?.[1];
+  if (!value) throw new Error('Start llama-server with --metrics.');
+  return Number(value);
+}
+
+function isPlain(arm: string): boolean {
+  return /^(plain|llama\.vim$)/.test(arm);
 }
 
 function armsIn(folder: string): Promise<Arm[]> {
   return Promise.all(
-    values.arms
-      .split(',')
-      .map(async (name, slot) =>
-        name.startsWith('plain') ? plainArm(name, { server, model, slot }) : llmaArm(name, folder, slot),
-      ),
+    values.arms.split(',').map(async (name, slot) => {
+      if (isPlain(name)) return plainArm(name, { server, model, slot });
+      const choice = name === 'alone' ? { otherFiles: false } : { api: name.endsWith('.js') ? 'auto' : name };
+      // Only typing has a pause in which a request ahead could be of use.
+      const settings = { ...choice, singleLine: true, manualOnly: positionals[0] !== 'typing' };
+      const provider = { models: [model], extraBody: { id_slot: slot } };
+      return llmaArm(name, llmaHome(`${server}/v1`, settings, provider), folder);
+    }),
   );
-}
-
-async function llmaArm(name: string, folder: string, slot: number): Promise<Arm> {
-  const choice = name === 'alone' ? { otherFiles: false } : { api: name };
-  const home = llmaHome(
-    `${server}/v1`,
-    { ...choice, singleLine: true },
-    { models: [model], extraBody: { id_slot: slot } },
-  );
-  const driver = await new Driver(LLMA, home, folder).initialize();
-  return {
-    name,
-    async open(task) {
-      await driver.open(task.name, task.languageId, task.prefix.slice(0, -1), task.suffix);
-      await driver.type(task.prefix.slice(-1));
-      // llma chooses what to quote in a pause, which a user makes on the way to a line.
-      if (task.name.endsWith('.ts')) await sleep(1300);
-    },
-    complete: (keys) => driver.complete('invoked', keys),
-  };
 }

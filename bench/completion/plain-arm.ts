@@ -5,7 +5,8 @@ export interface Arm {
   name: string;
   open(task: Task): Promise<void>;
   /** Types `keys`, then asks. */
-  complete(keys: string): Promise<{ text: string; ms: number }>;
+  complete(keys: string, trigger?: 'invoked' | 'automatic'): Promise<{ text: string; ms: number }>;
+  close?(): void;
 }
 
 /** About the mean of llma's window for a local model. */
@@ -31,7 +32,7 @@ const REQUESTS: Record<string, (before: string, after: string) => [string, objec
     const lines = before.split('\n').slice(-LLAMA_VIM_LINES.before - 1);
     const fields = {
       input_prefix: `${lines.slice(0, -1).join('\n')}\n`,
-      prompt: lines.at(-1),
+      prompt: lines.at(-1)?.trim() ? lines.at(-1) : '',
       input_suffix: `${after.split('\n', LLAMA_VIM_LINES.after + 1).join('\n')}\n`,
     };
     return ['infill', fields];
@@ -41,7 +42,12 @@ const REQUESTS: Record<string, (before: string, after: string) => [string, objec
 /** A window that slides with the cursor, and the first line of the reply. */
 export function plainArm(
   name: string,
-  { server, model, slot }: { server: string; model: string; slot: number },
+  {
+    server,
+    model,
+    slot,
+    maxTokens = 64,
+  }: { server: string; model: string; slot: number; maxTokens?: number },
 ): Arm {
   const requestFor = REQUESTS[name];
   if (!requestFor) throw new Error(`There is no arm "${name}"; try ${Object.keys(REQUESTS).join(', ')}.`);
@@ -56,7 +62,7 @@ export function plainArm(
       const started = performance.now();
       const atLineStart = /\n\s*$/.test(prefix);
       const [path, fields] = requestFor(prefix, suffix);
-      const body = { ...fields, model, max_tokens: 64, temperature: 0, stream: true, id_slot: slot };
+      const body = { ...fields, model, max_tokens: maxTokens, temperature: 0, stream: true, id_slot: slot };
       const response = await fetch(`${server}/${path}`, { method: 'POST', body: JSON.stringify(body) });
       if (!response.ok) throw new Error(`${name}: ${await response.text()}`);
       let [text, pending] = ['', ''];

@@ -1,5 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 
 /** A hole that reaches to the end of its line. */
@@ -56,36 +55,4 @@ export function wholeSources(tasks: Task[], count: number): Task[] {
     if (theirs.length >= count) return theirs;
   }
   return tasks;
-}
-
-/**
- * Holes after a dot, where the member is new to its file and declared in a file that this one imports.
- * The choice owes nothing to llma's own reading of imports.
- */
-export function crossFileTasks(root: string): Task[] {
-  const names = readdirSync(join(root, 'server'), { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.ts'))
-    .map((name) => join('server', name))
-    .sort();
-  return names.flatMap((name) => {
-    const text = readFileSync(join(root, name), 'utf8');
-    const imported = [...text.matchAll(/ from '(\.[^']+\.ts)'/g)]
-      .map(([, path = '']) => readFileSync(join(root, dirname(name), path), 'utf8'))
-      .join('\n');
-    const members = new Set(imported.match(/(?<=^ {2}(?:readonly |async |get )?)\w{4,}(?=\??[:(])/gm));
-    return [...text.matchAll(/(?<=\w\.)\w+/g)].flatMap(({ 0: member, index }) => {
-      const prefix = text.slice(0, index);
-      const isBuiltIn = [Array, String, Map, Set, Promise].some(({ prototype }) => member in prototype);
-      if (!members.has(member) || isBuiltIn || new RegExp(`\\b${member}\\b`).test(prefix)) return [];
-      const end = text.indexOf('\n', index);
-      return {
-        source: name,
-        name,
-        languageId: 'typescript',
-        prefix,
-        answer: text.slice(index, end),
-        suffix: text.slice(end),
-      };
-    });
-  });
 }
