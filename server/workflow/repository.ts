@@ -110,12 +110,17 @@ export class RunRepository {
       (policy.allows(file) && !existsSync(join(root, file)) ? files : leftOut).push(file);
     const present = new Set(files);
     const gone = (await gitNames(['ls-files', '-z'], git)).filter((file) => !present.has(file));
-    await runGit(['update-index', '--force-remove', '-z', '--stdin'], { ...git, input: nulSeparated(gone) });
+    if (gone.length > 0)
+      await runGit(['update-index', '--force-remove', '-z', '--stdin'], {
+        ...git,
+        input: nulSeparated(gone),
+      });
     await this.#index(files, git);
     return { commit: await this.#commit(git, name, parent), leftOut };
   }
 
   async statistics(from: string, to: string): Promise<FileStatistic[]> {
+    if (from === to) return [];
     const rows = await gitNames(['diff-tree', '-r', '--numstat', '-z', from, to], this.options());
     return rows.map((row) => {
       const [added, removed, ...name] = row.split('\t');
@@ -124,7 +129,8 @@ export class RunRepository {
     });
   }
 
-  diff(from: string, to: string): Promise<string> {
+  async diff(from: string, to: string): Promise<string> {
+    if (from === to) return '';
     return runGit(['diff-tree', '--patch', '--find-renames', from, to], this.options());
   }
 
@@ -156,6 +162,7 @@ export class RunRepository {
       ['diff-tree', '-r', '--name-only', '--diff-filter=d', '-z', other, commit],
       git,
     );
+    if (names.length === 0) return names;
     await runGit(['read-tree', commit], git);
     await runGit(['checkout-index', '--force', '-z', '--stdin'], { ...git, input: nulSeparated(names) });
     return names;

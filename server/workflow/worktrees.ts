@@ -11,6 +11,7 @@ import { PathPolicy } from '../policy/paths.ts';
 import { isInside } from '../policy/real-path.ts';
 import { rename } from '../process/rename.ts';
 import { runGit, tryGit } from '../workspace/git.ts';
+import { gitLayoutAt } from '../workspace/git-layout.ts';
 import { removeFolder } from '../workspace/remove-folder.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { copyDependencies } from './dependencies.ts';
@@ -51,10 +52,9 @@ export class Worktrees {
     await this.#oneAtATime.run(() => runGit(args, this.repository.options()));
     await runGit(['reset', '--hard', '--quiet'], this.repository.optionsIn(path));
     // With the sizes and times that git has just noted, a capture reads only the files that changed.
-    const index = (
-      await runGit(['rev-parse', '--git-path', 'index'], this.repository.optionsIn(path))
-    ).trim();
-    await cp(resolve(path, index), join(this.repository.gitDir, `worktree-${name}.index`), {
+    const { gitDir } = gitLayoutAt(path) ?? {};
+    if (!gitDir) throw new UserError(`git made no worktree in ${path}.`);
+    await cp(join(gitDir, 'index'), join(this.repository.gitDir, `worktree-${name}.index`), {
       preserveTimestamps: true,
     });
   }
@@ -116,7 +116,10 @@ export class Worktrees {
   /** Merges in the given order. A conflict stays in a worktree, and the next call takes up what the user made of it. */
   async merge(node: string, inputs: readonly { id: string; commit: string }[]): Promise<string> {
     const commits = [...new Set(inputs.map(({ commit }) => commit))];
-    const tips = await runGit(['merge-base', '--independent', ...commits], this.repository.options());
+    const tips =
+      commits.length > 1
+        ? await runGit(['merge-base', '--independent', ...commits], this.repository.options())
+        : commits;
     const [first = '', ...others] = commits.filter((commit) => tips.includes(commit));
     if (others.length === 0) return first;
     const name = `${node}.merge`;
