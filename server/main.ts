@@ -14,6 +14,9 @@ export async function main(args: string[], launcher: string): Promise<void> {
     (await import('./frontends/acp/server.ts')).runAcpAgent(environment);
     return;
   }
+  // Started by `local/server-lease.ts`, never by hand. It stays for as long as the model does, so it loads no front end.
+  if (args[0] === 'supervise-local-model')
+    return (await import('./local/supervisor.ts')).supervise(args[1] ?? '', environment);
   const { runCli } = await import('./frontends/cli/program.ts');
   process.exitCode = await runCli(args, environment);
 }

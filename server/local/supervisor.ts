@@ -6,7 +6,7 @@ import { lazy } from '../core/async.ts';
 import { messageOf } from '../core/errors.ts';
 import { acquireLock } from '../process/lock.ts';
 import { startLlamaServer } from './llama-server.ts';
-import type { ServerSpec } from './local-setup.ts';
+import { type ServerSpec, serverSpec } from './local-setup.ts';
 import { type Greeting, type SupervisorPaths, supervisorPathsFor } from './supervisor-paths.ts';
 
 /** Long enough for one command to follow another, or an editor to restart, without loading the model again. */
@@ -16,11 +16,11 @@ const FIRST_CLIENT_MS = 10_000;
 const LOCK_WAIT_MS = 1000;
 
 /** Runs one llama-server for as long as any client holds a socket. Returns at once if another does so already. */
-export async function supervise(
-  spec: ServerSpec,
-  environment: Environment,
-  signal: AbortSignal,
-): Promise<void> {
+export async function supervise(specAsJson: string, environment: Environment): Promise<void> {
+  const spec = serverSpec.parse(JSON.parse(specAsJson));
+  const interrupt = new AbortController();
+  const { signal } = interrupt;
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interrupt.abort());
   const paths = supervisorPathsFor(spec, environment);
   const lock = await acquireLock(paths.lock, LOCK_WAIT_MS);
   if (!lock) return;

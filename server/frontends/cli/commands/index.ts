@@ -11,7 +11,6 @@ import { registerReview } from './review.ts';
 import { registerMcp } from './mcp.ts';
 import { registerPermissions } from './permissions.ts';
 import { registerSetup } from './setup.ts';
-import { registerSuperviseLocalModel } from './supervise-local-model.ts';
 import { registerRun } from './run.ts';
 import { registerTurns } from './turn.ts';
 import { registerWorkflows } from './workflows.ts';
@@ -32,5 +31,4 @@ export const COMMANDS: ((program: Command, context: CliContext) => void)[] = [
   registerModels,
   registerPermissions,
   registerMcp,
-  registerSuperviseLocalModel,
 ];
