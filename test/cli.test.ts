@@ -5,8 +5,6 @@ import { Scratch } from './support/scratch.ts';
 import { assertHas, assertLacks, test, until } from './support/test.ts';
 import { useNewProcesses } from './support/warm-llma.ts';
 
-useNewProcesses();
-
 const SOURCE = 'a = 1\nb = "🙂" + \nc = 3\n';
 
 async function project(...replies: Script[]) {
@@ -17,6 +15,7 @@ async function project(...replies: Script[]) {
 }
 
 test('--version and --help succeed; wrong usage exits 2', async () => {
+  useNewProcesses();
   const { scratch } = await project();
   assert.equal((await scratch.llma(['--version'])).stdout, `${manifest.version}\n`);
   assert.match((await scratch.llma(['--help'])).stdout, /complete[\s\S]*edit[\s\S]*ask[\s\S]*agent/);
@@ -75,6 +74,7 @@ test('ask prints the answer; --json prints events; --session continues', async (
 });
 
 test('agent reads each decision from standard input', async () => {
+  useNewProcesses();
   const write = (path: string) => call('write_file', { path, content: 'x\n' });
   const { scratch } = await project(write('no.txt'), write('yes.txt'), 'Done');
   const { code, stdout, stderr } = await scratch.llma(['agent', 'Write files'], 'n\ny\n');
@@ -86,6 +86,7 @@ test('agent reads each decision from standard input', async () => {
 });
 
 test('standard input is attached by --file - and by chat, and --continue takes the latest session', async () => {
+  useNewProcesses();
   const { scratch, model } = await project('One', 'Two', 'Three');
   const sent = () => JSON.stringify(model.requests.at(-1)!.body.messages);
   assert.match((await scratch.llma(['ask', '--continue', 'Hi'])).stderr, /no session/i);

@@ -7,21 +7,22 @@ import { REPOSITORY } from './support/scratch.ts';
 import { test } from './support/test.ts';
 
 test('every import in the tests, scripts and benchmarks names something that is exported', async () => {
-  const entryPoints = ['test', 'scripts', 'bench'].flatMap((folder) =>
+  const files = ['test', 'scripts', 'bench'].flatMap((folder) =>
     readdirSync(join(REPOSITORY, folder), { recursive: true, encoding: 'utf8' })
       .filter((name) => /\.[jt]s$/.test(name) && !name.includes('fixtures'))
       .map((name) => join(folder, name)),
   );
-  assert.ok(entryPoints.includes(join('test', 'zed', 'zed.test.ts')));
+  assert.ok(files.includes(join('test', 'zed', 'zed.test.ts')));
   await build({
     absWorkingDir: REPOSITORY,
-    entryPoints,
+    stdin: {
+      contents: files.map((file) => `import ${JSON.stringify(`./${file}`)};`).join('\n'),
+      resolveDir: REPOSITORY,
+    },
     bundle: true,
-    splitting: true,
     packages: 'external',
     platform: 'node',
     format: 'esm',
-    outdir: 'unwritten',
     write: false,
     logLevel: 'silent',
   });

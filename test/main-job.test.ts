@@ -4,8 +4,6 @@ import { call } from './support/model-server.ts';
 import { assertHas, test, until } from './support/test.ts';
 import { useNewProcesses } from './support/warm-llma.ts';
 
-useNewProcesses();
-
 for (const name of EDITORS) {
   test(`${name}: a proposal changes nothing until it is accepted`, async () => {
     const { editor } = await startEditor({
@@ -29,6 +27,7 @@ for (const name of EDITORS) {
 }
 
 test('ghost text comes from the model, at the cursor', async () => {
+  useNewProcesses();
   const { editor, model } = await startEditor({ editor: 'neovim', replies: ['name'] });
   const buffer = editor.open('a.py', 't = "ж🙂"‸\n');
   buffer.type(' + ');
@@ -70,6 +69,7 @@ const FIX = call('replace_in_file', {
 const RUN = call('run_terminal', { command: 'node check.js' });
 
 test('the agent fixes a failing script and runs it, each step approved', async () => {
+  useNewProcesses();
   const { editor, model, scratch } = await startEditor({
     files: FAILING,
     replies: [RUN, call('read_file', { path: 'check.js' }), FIX, RUN, 'Fixed.'],

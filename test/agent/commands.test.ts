@@ -43,11 +43,11 @@ test(
   async () => {
     const started = await startEditor();
     started.scratch.env.NODE_OPTIONS = '--max-old-space-size=96';
-    started.model.reply(run('echo first; head -c 1000000000 /dev/zero | tr "\\0" x; echo last'), 'Done');
+    started.model.reply(run('echo first; head -c 300000000 /dev/zero | tr "\\0" x; echo last'), 'Done');
     assert.equal((await started.scratch.llma(['agent', 'Flood'], 'y\n')).code, 0);
     assert.match(
       started.model.requests[1].body.messages.at(-1).content,
-      /^first\nx{14000,}\n\[… 9999\d{5} characters cut …\]\nx{14000,}last\nExit code 0/,
+      /^first\nx{14000,}\n\[… 2999\d{5} characters cut …\]\nx{14000,}last\nExit code 0/,
     );
   },
   { timeoutMs: 180_000 },

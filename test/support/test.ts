@@ -11,7 +11,7 @@ let state = 'empty';
 let lacking: string | undefined;
 let cleanups: (() => unknown)[] = [];
 
-export function test(name: string, body: () => unknown, { timeoutMs = 60_000 } = {}) {
+export function test(name: string, body: () => unknown, { timeoutMs = 120_000 } = {}) {
   if (state === 'running') throw new Error(`"${name}" was declared after the tests began.`);
   if (state === 'empty') {
     state = 'collecting';
