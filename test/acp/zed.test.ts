@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
 import { unfencedPlan } from '../../server/frontends/acp/plan-text.ts';
 import { call } from '../support/model-server.ts';
-import { assertHas, assertLacks, test } from '../support/test.ts';
+import { assertHas, assertLacks, test, until } from '../support/test.ts';
 import { ZedClient } from './zed-client.ts';
 
 const TEXT = 'one\ntwo\nthree\nfour\nfive\n';
@@ -183,4 +183,17 @@ test("a plan streams as Markdown, with its own code blocks, and without the plan
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+test("a background command's terminal goes on after the turn, and says how it ended", async () => {
+  const zed = await ZedClient.start(files);
+  const command = 'echo up; until [ -e go ]; do sleep 0.05; done; echo down; exit 2';
+  await zed.send('Serve', call('run_terminal', { command, background: true }), 'Done');
+  const printed = () => zed.updates.map(({ _meta }) => _meta?.terminal_output?.data ?? '').join('');
+  const states = () => zed.updates.flatMap(({ status }) => status ?? []);
+  assert.equal(states().at(-1), 'completed');
+  zed.scratch.write('go', '');
+  await until('the end', () => states().at(-1) === 'failed');
+  assert.equal(printed(), '[In the background; "/processes stop p1" ends it.]\nup\ndown\nExit code 2.\n');
+  assert.equal(zed.updates.filter(({ sessionUpdate }) => sessionUpdate === 'tool_call').length, 1);
 });

@@ -49,3 +49,16 @@ test('the to-do list stays by the current step, and a turn leads to its changes 
   await page.until(/Restored b\.txt/);
   assert.equal(editor.messages.filter((message) => message.includes('2 files changed')).length, 1);
 });
+
+test('a background command stays at the end of the page until it is stopped', async () => {
+  const replies = [call('run_terminal', { command: 'echo up; sleep 600', background: true }), 'Done'];
+  const page = (await startOnPage(/Chat/, 'x = 1\n', { replies })).open();
+  await page.send('/agent Serve');
+  await page.until(/Approve\?/);
+  await page.choose(/Approve/);
+  await page.settled(
+    /Outcome[\s\S]*… In the background: echo up; sleep 600 \(`\/processes stop p1` ends it\)/,
+  );
+  await page.send('/processes stop p1');
+  await page.until(/– In the background: .*\(It was stopped\)/);
+});

@@ -15,7 +15,7 @@ const COUNT = 'def count(items):\n';
 const THREAD_ABOVE_SPINNER = '540x520+730+20';
 const GUARD = '    if not items:\n        return 0\n    return total(items) /';
 const REVISE = [790, 522] as const;
-const SLOW = { timeoutMs: 5 * 60_000 };
+const SLOW = { timeoutMs: 8 * 60_000 };
 
 async function start() {
   const scratch = new Scratch({ 'cart.py': `${TOTAL}${AVERAGE}${COUNT}    \n` });
@@ -50,7 +50,7 @@ async function start() {
 }
 
 test(
-  'ghost text, an edit with a typed instruction, and an approved agent edit',
+  'ghost text, an edit with a typed instruction, and an agent edit that is rejected, redone and undone',
   async () => {
     const { scratch, model, chat, zed, saved, untilAsked, untilEnded } = await start();
 
@@ -89,6 +89,28 @@ test(
     await saved(GUARD, 'ctrl+alt+shift+y');
     await untilEnded('done');
     assert.equal(chat.length, 0);
+
+    const send = async (text: string) => {
+      await zed.untilRest();
+      await zed.andSettle(() => zed.type(text));
+      zed.press('Return');
+    };
+    const rejectAll = () => zed.press('ctrl+alt+shift+r');
+    await zed.untilRest();
+    rejectAll();
+    await until('the rejection', () => !scratch.read('cart.py').includes(GUARD));
+    await send('/redo ');
+    await until('the redo', () => scratch.read('cart.py').includes(GUARD));
+    await send('/undo ');
+    await until('the undo', () => !scratch.read('cart.py').includes(GUARD));
+    await zed.untilRest();
+    rejectAll();
+    chat.push('They are gone.');
+    await send('Are your edits there?');
+    await until('the request', () => chat.length === 0);
+    assert.match(model.sent, /The user rejected your edits to cart\.py/);
+    assert.ok(!scratch.read('cart.py').includes(GUARD));
+    zed.screenshot('undo');
   },
   SLOW,
 );

@@ -31,6 +31,7 @@ const KEYS = [
     bindings: {
       'ctrl-alt-shift-n': ['agent::NewExternalAgentThread', { agent: { custom: { name: 'llma' } } }],
       'ctrl-alt-shift-y': 'agent::AllowOnce',
+      'ctrl-alt-shift-r': 'agent::RejectAll',
     },
   },
 ];

@@ -4,6 +4,7 @@ import type { ApprovalRequest } from '../../core/approval.ts';
 import { fenced } from '../../core/text.ts';
 import type { Item, ItemOf } from '../../core/view.ts';
 import { isShownAsTodos } from '../../core/view-items.ts';
+import { BackgroundCards } from './background-cards.ts';
 import { diffCard, textContent } from './diffs.ts';
 import type { Peer } from './peer.ts';
 import { Terminals } from './terminals.ts';
@@ -40,12 +41,14 @@ export class Cards {
   #asking: string | undefined;
 
   readonly #terminals: Terminals | undefined;
+  readonly background: BackgroundCards;
 
   constructor(
     private readonly pathOf: (name: string) => string,
     private readonly peer: Pick<Peer, 'capabilities' | 'isZed'>,
   ) {
     if (peer.capabilities._meta?.terminal_output === true) this.#terminals = new Terminals();
+    this.background = new BackgroundCards(this.#terminals !== undefined);
   }
 
   /** What brings the item's card up to date. `printed` is what a running command has just added. */
@@ -67,6 +70,7 @@ export class Cards {
     const locations = path && !workerId ? [{ path: this.pathOf(path) }] : [];
     const opening = this.#open.has(id) ? undefined : { title: titleOf(step), kind, locations };
     const state = status === 'running' ? 'in_progress' : status === 'done' ? 'completed' : 'failed';
+    if (this.background.has(id)) return this.#show(id, { status: state });
     if (kind === 'execute' && this.#terminals) {
       const news = this.#terminals.news(step, printed);
       return [

@@ -41,7 +41,13 @@ export class AcpHost implements Host {
     if (how === 'replay') update(this.peer, ...this.#updates.replay(session.items));
     return session.subscribe({
       onChange: (patches) =>
-        update(this.peer, ...patches.flatMap((patch) => this.#updates.of(patch, session.items))),
+        update(
+          this.peer,
+          ...patches.flatMap((patch) => this.#updates.of(patch, session.items)),
+          ...session.background.flatMap((command) =>
+            this.#updates.cards.background.of(command, session.items),
+          ),
+        ),
       prompter: this,
     });
   }

@@ -4,7 +4,7 @@ import { clip } from '../../core/clipped-text.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { fenced, headOf, oneLine } from '../../core/text.ts';
 import { describeUsage } from '../../core/usage.ts';
-import type { Item, ItemOf, WaitingItem } from '../../core/view.ts';
+import type { BackgroundCommand, Item, ItemOf, WaitingItem } from '../../core/view.ts';
 import { groupByTurn, isShownAsTodos, itemsOf, type TurnGroup, todoLines } from '../../core/view-items.ts';
 import { withFencesClosed } from '../../session/markdown.ts';
 
@@ -50,12 +50,16 @@ const DECISIONS = {
 };
 
 /** The latest blocks that fit. `folded` has every detail, and `flat` only what matters. */
-export function drawTranscript(items: readonly Item[], style: 'folded' | 'flat'): Drawing {
+export function drawTranscript(
+  items: readonly Item[],
+  style: 'folded' | 'flat',
+  background: readonly BackgroundCommand[] = [],
+): Drawing {
   const shown: { block: Block; text: string }[] = [];
   const drawing: Drawing = { lines: [], folds: [] };
   const { lines, folds } = drawing;
   let size = 0;
-  for (const block of blocksLastFirst(items)) {
+  for (const block of blocksLastFirst(items, background)) {
     if (size >= LIMITS.transcriptChars.value) {
       lines.push('*Earlier messages are not shown.*');
       break;
@@ -107,7 +111,11 @@ function approvalBody({ detail, command, diff }: ApprovalRequest): string {
     .join('\n\n');
 }
 
-function* blocksLastFirst(items: readonly Item[]): Generator<Block> {
+function* blocksLastFirst(
+  items: readonly Item[],
+  background: readonly BackgroundCommand[],
+): Generator<Block> {
+  yield* background.map(backgroundBlock).reverse();
   for (const { text, when } of itemsOf(items, 'queued').reverse())
     yield {
       text: quoted(`**Queued${when === 'turn-end' ? ' for the end of the turn' : ''}:** ${text}`),
@@ -197,6 +205,17 @@ function stepBlock(step: ItemOf<'step'>): Block {
   if (status === 'denied' || !(diff ?? result.trim())) return block;
   const detail = diff ? fenced(diff, 'diff') : fenced(result.trimEnd());
   return { ...block, detail, isNotable: Boolean(diff) || status === 'error' || name.startsWith('run_') };
+}
+
+/** A page shows the output only after a failure, since each new line would be one more edit to undo. */
+function backgroundBlock({ id, command, status, output, ending }: BackgroundCommand): Block {
+  const state = ending ?? `\`/processes stop ${id}\` ends it.`;
+  return {
+    text: `- ${MARKS[status]} In the background: ${oneLine(command, 200)} (${oneLine(state, 200).replace(/\.$/, '')})`,
+    detail: output && fenced(output.trimEnd()),
+    isNotable: status === 'error',
+    kind: 'step',
+  };
 }
 
 /** A worker's steps have no lines of their own. */

@@ -167,8 +167,8 @@ export class ChatPage implements PageKind {
   }
 
   #content(): PageContent {
-    const { items = [], waiting } = this.#session ?? {};
-    const { lines } = drawTranscript(items, 'flat');
+    const { items = [], waiting, background } = this.#session ?? {};
+    const { lines } = drawTranscript(items, 'flat', background);
     const parts = ['# llma chat', lines.join('\n') || WELCOME, plainText(this.#note), this.#status()];
     return { body: parts.filter(Boolean).join('\n\n'), attention: waiting && attentionFor(waiting) };
   }

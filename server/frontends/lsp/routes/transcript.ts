@@ -16,7 +16,7 @@ export const transcriptRoutes: Route[] = [
     const session = await (await app.sessions()).open(sessionId);
     let sent: string[] = [];
     const send = (): void => {
-      const { lines, folds, waitingLine: line } = drawTranscript(session.items, 'folded');
+      const { lines, folds, waitingLine: line } = drawTranscript(session.items, 'folded', session.background);
       const prompt = session.waiting && { ...promptOf(session.waiting), line };
       const changed = { sessionId, ...changedLines(sent, lines), folds, ...session.status, prompt };
       sent = lines;
