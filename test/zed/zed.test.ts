@@ -4,9 +4,9 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { call, ModelServer, type ScriptedReply } from '../support/model-server.ts';
 import { Scratch } from '../support/scratch.ts';
-import { onCleanup, test, until } from '../support/test.ts';
+import { onCleanup, test } from '../support/test.ts';
 import { shell, write } from '../workflow/team.ts';
-import { Zed } from './zed.ts';
+import { until, Zed } from './zed.ts';
 
 const TOTAL = 'def total(items):\n    return sum(item.price for item in items)\n';
 const BETTER = TOTAL.replace('item.price', 'item.price * item.quantity');

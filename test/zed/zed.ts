@@ -3,10 +3,11 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { which } from '../../server/process/which.ts';
 import { isRunning } from '../support/agent.ts';
 import { REPOSITORY, type Scratch } from '../support/scratch.ts';
-import { onCleanup, until } from '../support/test.ts';
+import { onCleanup, until as untilTrue } from '../support/test.ts';
 
 export const CACHE = join(REPOSITORY, '.cache', 'zed');
 const CLOSE_BANNER = [1187, 37] as const;
@@ -35,6 +36,11 @@ const KEYS = [
     },
   },
 ];
+
+/** Zed draws in software, and on a busy machine takes seconds for a step. Looking at the screen often would slow it further. */
+export function until<T>(what: string, probe: () => T) {
+  return untilTrue(what, () => sleep(300).then(probe), 120_000);
+}
 
 /** Real Zed on a virtual screen, set up by `llma setup zed`. */
 export class Zed {
@@ -99,7 +105,7 @@ export class Zed {
   }
 
   async #enter(file: string) {
-    await this.untilTitle(file, 120_000);
+    await this.untilTitle(file);
     await this.andSettle(() =>
       this.#xdotool('getactivewindow', 'windowsize', '1280', '780', 'windowmove', '0', '0'),
     );
@@ -125,8 +131,8 @@ export class Zed {
     return until('llma to start', () => marks().length >= count);
   }
 
-  untilTitle(part: string, timeoutMs?: number) {
-    return until(`a window titled ${part}`, () => this.title.includes(part), timeoutMs);
+  untilTitle(part: string) {
+    return until(`a window titled ${part}`, () => this.title.includes(part));
   }
 
   /** Zed has no way to ask what it shows, so this waits until the screen has changed and come to rest. */

@@ -27,7 +27,7 @@ export class BackgroundCards {
     const card = {
       sessionUpdate: 'tool_call_update',
       toolCallId: stepId,
-      ...(status === 'error' && { status: 'failed' }),
+      ...(status === 'error' && { status: 'failed' as const }),
     } as const;
     if (!this.hasTerminals)
       return [{ ...card, content: [textContent(fenced(`${output}${ending ?? hint}`.trimEnd()))] }];
