@@ -39,6 +39,20 @@ function promotedParameters(node: Node, isPromoted: (parameter: Node) => boolean
   }));
 }
 
+/** The fields of a struct that has no name belong to the field that holds it, or else to the outer type. */
+function cFields(node: Node): Found[] {
+  const own = node.childrenForFieldName('declarator').map((one) => ({ ...declared(one), node }));
+  return [...own, ...namelessFields(node, own[0]?.name)];
+}
+
+function namelessFields(node: Node, holder: string | undefined): Found[] {
+  const type = field(node, 'type');
+  const inner = field(type, 'name') ? [] : (field(type, 'body')?.namedChildren ?? []);
+  return inner
+    .flatMap((child) => (child.type === 'field_declaration' ? cFields(child) : []))
+    .map((found) => ({ ...found, parent: found.parent ?? holder }));
+}
+
 const SCRIPT: FieldRules = {
   through:
     'interface_body object_type intersection_type union_type parenthesized_type enum_body object as_expression satisfies_expression'.split(
@@ -115,7 +129,7 @@ const RULES: Record<Grammar, FieldRules> = {
       ),
     members: {
       enumerator: named('variant'),
-      field_declaration: (node) => node.childrenForFieldName('declarator').map(declared),
+      field_declaration: cFields,
     },
   },
   ruby: {
@@ -150,7 +164,8 @@ export function fieldsIn({ node, kind, name, members }: Found, grammar: Grammar)
   if (!node) return [];
   if (kind === 'function') return rules.inConstructor?.(node, name) ?? [];
   // The outline has the fields of a C struct already, unless it stands in a typedef.
-  if (grammar === 'cpp' && (members || kind === 'variable')) return [];
+  if (grammar === 'cpp' && members) return [];
+  if (grammar === 'cpp' && kind === 'variable') return namelessFields(node, name);
   const walk = (outer: Node): Found[] =>
     outer.namedChildren.flatMap((child) =>
       rules.through.includes(child.type)

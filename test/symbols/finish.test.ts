@@ -130,6 +130,26 @@ const CASES: Record<string, [Record<string, string>, ...Script[]]> = {
         'class B < A\n  def initialize\n    super(1‹, 2|›)\n  end\n  def add\n    super(1, 2)\n  end\nend\n',
     },
   ],
+  "Python's explicit re-export stays one": [
+    {
+      'shop/cost.py': 'def «cost|price»(): pass\n',
+      'shop/__init__.py': 'from .cost import ‹cost|price› as ‹cost|price›\n',
+      'a.py': 'from shop import ‹cost|price›\n‹cost|price›()\n',
+    },
+  ],
+  'a field of a nameless struct inside another is renamed': [
+    {
+      'a.h': 'typedef struct context {\n  struct {\n    int «failed|replies»;\n  } sub;\n} context;\nstruct other { int failed; };\n',
+      'a.c': '#include "a.h"\nint f(context *c, struct other *o) { return c->sub.‹failed|replies› + o->failed; }\n',
+    },
+  ],
+  "a Rust path that starts at the crate's root is followed": [
+    {
+      'src/cart.rs': 'pub struct Cart;\nimpl Cart {\n    pub fn «sum|total»(&self) {}\n}\n',
+      'src/lib.rs': 'mod cart;\nmod pay;\n',
+      'src/pay.rs': 'use cart::Cart;\nfn f(c: Cart) { c.‹sum|total›(); }\n',
+    },
+  ],
   'an enum gains a value': [
     {
       'a.ts': 'export enum Size {\n  Small,\n  Big,«|\n  Huge,»\n}\n',
