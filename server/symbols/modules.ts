@@ -116,7 +116,11 @@ function rustFiles(table: SymbolTable, from: string, module: string): readonly I
     ['crate', [crate, /^(.*\/)?src(?=\/)/.exec(from)?.[0] ?? crate]],
     ['self', [own]],
     ['super', [posix.dirname(own)]],
-  ]).get(first) ?? [posix.join(own, first), ...(named ? [posix.join(named.folder, 'src')] : []), posix.join(crate, first)];
+  ]).get(first) ?? [
+    posix.join(own, first),
+    ...(named ? [posix.join(named.folder, 'src')] : []),
+    posix.join(crate, first),
+  ];
   const paths = starts.map((start) =>
     posix.join(start, ...rest.map((part) => (part === 'super' ? '..' : part))),
   );

@@ -139,8 +139,10 @@ const CASES: Record<string, [Record<string, string>, ...Script[]]> = {
   ],
   'a field of a nameless struct inside another is renamed': [
     {
-      'a.h': 'typedef struct context {\n  struct {\n    int «failed|replies»;\n  } sub;\n} context;\nstruct other { int failed; };\n',
-      'a.c': '#include "a.h"\nint f(context *c, struct other *o) { return c->sub.‹failed|replies› + o->failed; }\n',
+      'a.h':
+        'typedef struct context {\n  struct {\n    int «failed|replies»;\n  } sub;\n} context;\nstruct other { int failed; };\n',
+      'a.c':
+        '#include "a.h"\nint f(context *c, struct other *o) { return c->sub.‹failed|replies› + o->failed; }\n',
     },
   ],
   "a Rust path that starts at the crate's root is followed": [
@@ -148,6 +150,14 @@ const CASES: Record<string, [Record<string, string>, ...Script[]]> = {
       'src/cart.rs': 'pub struct Cart;\nimpl Cart {\n    pub fn «sum|total»(&self) {}\n}\n',
       'src/lib.rs': 'mod cart;\nmod pay;\n',
       'src/pay.rs': 'use cart::Cart;\nfn f(c: Cart) { c.‹sum|total›(); }\n',
+    },
+  ],
+  'a rare name is listed in documents and templates, but not in the changelog': [
+    {
+      'a.py': 'def «add_tax|with_tax»(): pass\n',
+      'CHANGES.md': 'New: add_tax.\n',
+      'docs/api.rst': 'Prices\n.. autofunction:: add_tax¿\nSee add_taxes.\n',
+      'page.html': '{{ add_tax() }}¿\n',
     },
   ],
   'an enum gains a value': [

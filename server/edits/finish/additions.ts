@@ -9,7 +9,7 @@ import { usesOf } from '../../symbols/uses.ts';
 import { familyOf } from '../../syntax/grammars.ts';
 import { offsetsOf } from '../../syntax/words.ts';
 import type { Side } from './changes.ts';
-import type { Search } from './follow-uses.ts';
+import type { Search } from './plan.ts';
 
 export interface Enum {
   name: string;

@@ -13,9 +13,9 @@ import { earlierTexts } from './earlier-texts.ts';
 import { followAddition, followEnum } from './additions.ts';
 import { counterparts } from './arguments.ts';
 import { asExpected, type Change, changesAt, changesBetween, describe } from './changes.ts';
-import { followUses, type Search } from './follow-uses.ts';
+import { followUses } from './follow-uses.ts';
 import { followLocal, wordReplacedAt } from './locals.ts';
-import { Plan } from './plan.ts';
+import { Plan, type Search } from './plan.ts';
 
 export interface Found {
   title: string;
@@ -62,6 +62,7 @@ export async function findPlaces(
     const changes = changesAt(all, line, { entry, text });
     const search = {
       workspace,
+      environment: shared.environment,
       table: table.with(asExpected({ entry, text }, all)),
       plan,
       wasEdited,

@@ -5,25 +5,15 @@ import type { Inference } from '../../symbols/inference.ts';
 import { Kin } from '../../symbols/kin.ts';
 import { holds } from '../../symbols/members.ts';
 import { headerOf, openerAfter, takes } from '../../symbols/parameters.ts';
-import { type CodeSymbol, isType, qualifiedName, type SymbolTable } from '../../symbols/symbol-table.ts';
+import { type CodeSymbol, isType, qualifiedName } from '../../symbols/symbol-table.ts';
 import { IN_COMMENT, type Use, usesOf } from '../../symbols/uses.ts';
 import { referencesOf } from '../../syntax/outline.ts';
 import { offsetsOf } from '../../syntax/words.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
 import { argumentEdits, counterparts } from './arguments.ts';
 import type { Side } from './changes.ts';
 import { inheritedCalls, isConstructor } from './inherited-calls.ts';
-import type { FilePlan, Plan } from './plan.ts';
-
-export interface Search {
-  workspace: Workspace;
-  /** With the changed file as the project still expects it. */
-  table: SymbolTable;
-  plan: Plan;
-  /** Whether this code is missing from an earlier version of the file. */
-  wasEdited(path: string, code: string): Promise<boolean>;
-  signal: AbortSignal;
-}
+import { listMentions } from './mentions.ts';
+import type { FilePlan, Search } from './plan.ts';
 
 interface Site {
   use: Use;
@@ -42,6 +32,7 @@ export async function followUses(search: Search, old: Side, now: Side | undefine
   const builds = isConstructor(old);
   const kin = builds && own.owner ? new Kin(table, own.owner) : own;
   const isRenamed = now !== undefined && old.name !== now.name && !builds;
+  if (isRenamed || !now) await listMentions(search, kin);
   for (const { file, inference, uses } of await usesOf(workspace, kin, signal)) {
     const plan = search.plan.of(file);
     if (!plan) continue;

@@ -1,6 +1,20 @@
 // What finishing a change will do in each file: certain edits, places for the model, and places for the user.
+import type { Environment } from '../../config/environment.ts';
 import type { FileText } from '../../core/change-set.ts';
 import { lineEndAt, lineStartAt, type Span, type TextEdit } from '../../core/text.ts';
+import type { SymbolTable } from '../../symbols/symbol-table.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+
+export interface Search {
+  workspace: Workspace;
+  environment: Environment;
+  /** With the changed file as the project still expects it. */
+  table: SymbolTable;
+  plan: Plan;
+  /** Whether this code is missing from an earlier version of the file. */
+  wasEdited(path: string, code: string): Promise<boolean>;
+  signal: AbortSignal;
+}
 
 export interface Rewrite extends Span {
   instructions: string[];
