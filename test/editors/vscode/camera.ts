@@ -6,12 +6,12 @@ import { REPOSITORY } from '../../support/scratch.ts';
 import type { Window } from './code-server.ts';
 
 const [everyViewFolder] = process.argv.slice(2);
-/** Each theme's name in the settings, and its class on the workbench. */
+/** What the system must prefer for VS Code to take each theme, and the theme's class on the workbench. */
 const THEMES = {
-  light: ['Light Modern', 'vs'],
-  dark: ['Dark Modern', 'vs-dark'],
-  contrast: ['Default High Contrast', 'hc-black'],
-};
+  light: [{ colorScheme: 'light', forcedColors: 'none' }, 'vs'],
+  dark: [{ colorScheme: 'dark', forcedColors: 'none' }, 'vs-dark'],
+  contrast: [{ colorScheme: 'dark', forcedColors: 'active' }, 'hc-black'],
+} as const;
 type Theme = keyof typeof THEMES;
 const IN_DOCS: Record<string, Theme> = {
   agent: 'dark',
@@ -24,10 +24,10 @@ const IN_DOCS: Record<string, Theme> = {
 const [USUAL, WIDE, NARROW] = [348, 450, 223];
 
 export async function shoot(window: Window, name: string) {
-  const { page, code } = window;
+  const { page } = window;
   const take = async (theme: Theme, path: string) => {
-    const [label, className] = THEMES[theme];
-    writeFileSync(code.settingsFile, JSON.stringify({ ...code.userSettings, 'workbench.colorTheme': label }));
+    const [media, className] = THEMES[theme];
+    await page.emulateMedia(media);
     await page.locator(`.monaco-workbench.${className}`).waitFor();
     await page.mouse.move(700, 12);
     await page.waitForTimeout(1000);

@@ -6,6 +6,9 @@ import { serve } from '../../local/machine.ts';
 import { call, gate } from '../../support/model-server.ts';
 import { REPOSITORY } from '../../support/scratch.ts';
 import { assertHas, assertLacks, test, until } from '../../support/test.ts';
+import { isolate } from './isolation.ts';
+
+await isolate(import.meta.url);
 
 const PICTURE = readFileSync(join(REPOSITORY, 'clients/vscode/media/icon.png')).toString('base64');
 const used = (prompt_tokens: number) => ({ usage: { prompt_tokens, completion_tokens: 0 } });

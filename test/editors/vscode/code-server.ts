@@ -1,4 +1,4 @@
-import './isolation.ts';
+import { isIsolated } from './isolation.ts';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -59,6 +59,7 @@ interface Options {
 
 /** Real VS Code in a browser, with the packaged extension installed and a scripted model behind it. */
 export async function startVsCode({ files, settings, config, restricted, prepare }: Options = {}) {
+  if (!isIsolated) throw new Error('VS Code must run with no network; see isolation.ts.');
   const scratch = new Scratch(files);
   const model = await ModelServer.start();
   if (config !== false)

@@ -2,6 +2,9 @@ import { addExtension, type Window, SLOW, startVsCode } from './code-server.ts';
 import assert from 'node:assert/strict';
 import { gate, type ModelRequest } from '../../support/model-server.ts';
 import { assertHas, test, until } from '../../support/test.ts';
+import { isolate } from './isolation.ts';
+
+await isolate(import.meta.url);
 
 const BEFORE = 'def f():\n    a("ж🙂")\n    b()\n    c()\n';
 const AFTER = 'def f():\n    first("ж🙂")\n    b()\n    last()\n';

@@ -8,6 +8,9 @@ import { isRunning } from '../../support/agent.ts';
 import type { ModelRequest } from '../../support/model-server.ts';
 import { Scratch } from '../../support/scratch.ts';
 import { assertHas, assertLacks, onCleanup, test, until } from '../../support/test.ts';
+import { isolate } from './isolation.ts';
+
+await isolate(import.meta.url);
 
 const KEY = 'sk-right-0123456789';
 

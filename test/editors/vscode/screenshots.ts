@@ -29,11 +29,10 @@ export function charge(items: Item[]) {
 `;
 const RECEIPT = `import * as cart from './cart';
 
+// The footer shows what total returns.
 export function footer(items: cart.Item[]) {
   return 'To pay: ' + cart.total(items);
 }
-
-export const summary = cart['total'];
 `;
 const TOTAL = `export function total(items: Item[], discount = 0): number {
   if (discount < 0 || discount > 1) {
@@ -80,6 +79,7 @@ test(
         'README.md': '# Shop\n',
       },
       settings: {
+        'window.autoDetectColorScheme': true,
         'window.title': 'shop',
         'window.commandCenter': false,
         'editor.lightbulb.enabled': 'off',

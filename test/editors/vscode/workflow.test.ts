@@ -9,6 +9,9 @@ import { call, gate, type ModelRequest } from '../../support/model-server.ts';
 import type { Scratch } from '../../support/scratch.ts';
 import { assertHas, test, until } from '../../support/test.ts';
 import { storeLongSession } from './long-session.ts';
+import { isolate } from './isolation.ts';
+
+await isolate(import.meta.url);
 
 const FILE = '.llma/workflows/mine.json';
 

@@ -30,7 +30,9 @@ export class Edits {
     this.proposals = new ProposalView(context, server, store);
     this.box = new InstructionBox(context, server);
     server.onRequest('llma/edit/askInstruction', async ({ range, prompt }) => {
-      const asked = await this.box.ask(codeEditor('to edit'), editorRange(range), prompt);
+      // A notebook's cell has code actions too.
+      const editor = vscode.window.activeTextEditor ?? codeEditor('to edit');
+      const asked = await this.box.ask(editor, editorRange(range), prompt);
       return { instruction: asked?.instruction ?? null };
     });
     server.onRequest('llma/edit/show', async (proposal) => {

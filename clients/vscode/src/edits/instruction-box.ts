@@ -92,9 +92,9 @@ export class InstructionBox {
     closed: AbortSignal,
     end: (text: string | undefined) => void,
   ): Promise<void> {
-    const input = await focusInput(this.draft, closed);
+    const showsComments = vscode.workspace.getConfiguration('comments').get('visible', true);
+    const input = showsComments && (await focusInput(this.draft, closed));
     if (closed.aborted) return;
-    // Some editors show no comments.
     if (!input) return end(await vscode.window.showInputBox({ prompt: question, value: this.draft }));
     // Its bin was clicked, or the user went to another file.
     const leaving = vscode.window.onDidChangeVisibleTextEditors((editors) => {

@@ -67,6 +67,9 @@ function lineStyle(side: Side, ruler: string, sign: string): vscode.TextEditorDe
   return vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
     backgroundColor: new vscode.ThemeColor(`diffEditor.${side}LineBackground`),
+    borderColor: new vscode.ThemeColor(`diffEditor.${side}TextBorder`),
+    borderStyle: 'solid',
+    borderWidth: '0 0 0 3px',
     overviewRulerColor: new vscode.ThemeColor(ruler),
     gutterIconPath: vscode.Uri.parse(`data:image/svg+xml;base64,${Buffer.from(icon).toString('base64')}`),
     gutterIconSize: '80%',

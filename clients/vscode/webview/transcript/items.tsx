@@ -89,7 +89,7 @@ function RowView({
     case 'steps':
       return <Steps steps={item.steps} open={live && (isLast || item.steps.some(({ output }) => output))} />;
     case 'notice':
-      return <Notice level={item.level}>{item.text}</Notice>;
+      return <Notice level={item.level}>{withCode(item.text)}</Notice>;
     case 'todos':
       return <Todos items={item.items} live={live} />;
     case 'question':
@@ -106,6 +106,11 @@ function RowView({
     default:
       return null;
   }
+}
+
+/** A notice may quote a program's output, so it is not read as Markdown; only its backticks count. */
+function withCode(text: string): (string | JSX.Element)[] {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 }
 
 function Steps({ steps, open }: { steps: ItemOf<'step'>[]; open: boolean }): JSX.Element {
