@@ -17,7 +17,7 @@ const PAGES: Record<string, string[]> = {
 
 const PROVIDERS = settingsSchema.shape.providers.meta({
   description:
-    'OpenAI-compatible providers, by name. [Add a provider](command:llmAssistant.addProvider) tests the key and keeps it in secret storage.',
+    'OpenAI-compatible providers, by name. [Add a provider](command:llmAssistant.addProvider) tests the key, and saves it where every editor finds it.',
 });
 
 /** The extension's manifest, with its version and settings brought up to date. The rest is written by hand. */

@@ -243,7 +243,8 @@ async function actionsAfterTyping({ code, page }: Window) {
   } finally {
     process.kill(server, 'SIGCONT');
   }
-  await page.locator('.action-widget').getByText('llma: Edit…').click();
+  await page.locator('.action-widget .monaco-list-row.focused', { hasText: 'llma: Edit…' }).waitFor();
+  await code.keys('Enter');
   await code.instructionBox();
   await code.keys('Escape');
   await page.locator('.review-widget').waitFor({ state: 'hidden' });

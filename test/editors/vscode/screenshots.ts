@@ -24,12 +24,12 @@ export function total(items: Item[], discount = 0): number {
 const CHECKOUT = `import { type Item, total } from './cart';
 
 export function charge(items: Item[]) {
+  console.time('total');
   return { amount: total(items) };
 }
 `;
 const RECEIPT = `import * as cart from './cart';
 
-// The footer shows what total returns.
 export function footer(items: cart.Item[]) {
   return 'To pay: ' + cart.total(items);
 }

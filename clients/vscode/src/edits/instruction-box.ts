@@ -9,6 +9,8 @@ import { TrackedRange } from './tracked-range.ts';
 /** The manifest's keys and buttons name it. */
 const CONTROLLER = 'llma.instruction';
 const HINT = 'Type @ to attach a file, or press ↑ for earlier instructions.';
+/** About how high the box is. */
+const BOX_LINES = 10;
 const FOCUS_POLL_MS = 15;
 const FOCUS_TRIES = 200;
 
@@ -56,6 +58,8 @@ export class InstructionBox {
       collapsibleState: vscode.CommentThreadCollapsibleState.Expanded,
     });
     editor.setDecorations(this.#subject, [lines]);
+    if (anchor.line + BOX_LINES > (editor.visibleRanges.at(-1)?.end.line ?? 0))
+      editor.revealRange(new vscode.Range(anchor, anchor), vscode.TextEditorRevealType.InCenter);
     const closed = new AbortController();
     const text = await new Promise<string | undefined>((resolve) => {
       const end = (answer: string | undefined): void => {
@@ -71,7 +75,6 @@ export class InstructionBox {
       this.#attend(question, closed.signal, end).catch(
         (error: unknown) => closed.signal.aborted || showError(error),
       );
-      editor.revealRange(new vscode.Range(anchor, anchor.translate(1)));
     });
     const instruction = text?.trim();
     if (instruction) this.#offers.remember(instruction);
@@ -116,7 +119,8 @@ async function focusInput(draft: string, closed: AbortSignal): Promise<vscode.Te
   const catcher = catchTyping((text) => (typed += text));
   try {
     for (let tries = 0; tries < FOCUS_TRIES && !closed.aborted; tries++) {
-      await sleep(FOCUS_POLL_MS);
+      // Each try also waits for the window to answer, so that a busy one does not use the tries up.
+      await Promise.all([sleep(FOCUS_POLL_MS), vscode.commands.executeCommand('noop')]);
       input = vscode.window.visibleTextEditors.find(
         (each) => isInput(each.document) && !earlier.includes(each),
       );
