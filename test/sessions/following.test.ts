@@ -63,6 +63,7 @@ chatCase(
     const approve = (_: unknown, signal: AbortSignal) => new Promise<undefined>(() => prompts.push(signal));
     const unsubscribe = other.session.subscribe({ onChange() {}, prompter: { approve, ask: approve } });
     const id = promptIdOf(await other.asked());
+    await until('the prompt to show', () => prompts[0]);
     const answers = await Promise.all(
       [chat, other].map(({ panel, session }, index) =>
         panel.chat.answer(session.id, { id, decision: index ? 'once' : 'deny' }),

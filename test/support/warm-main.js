@@ -1,4 +1,5 @@
 // A process that runs the built program again and again, for warm-llma.ts. Each run gets its own streams, variables and folder.
+import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { Server, Socket } from 'node:net';
 import { PassThrough, Writable } from 'node:stream';
@@ -10,9 +11,11 @@ const idleFolder = process.cwd();
 const exit = process.exit.bind(process);
 /** How to end each thing that would have ended with the run's process. */
 const leftovers = new Map();
+/** The LSP library never stops the timer with which it watches the editor. */
 const intervals = new Set();
 let stdin;
 let isRunning = false;
+/** The syntax worker, while it has a job. */
 let parsing;
 
 endWithRun(Object.getPrototypeOf(setTimeout(() => {})), (timer) => clearTimeout(timer));
@@ -26,6 +29,7 @@ threads.Worker = class extends threads.Worker {
     this.keepsRunning = String(entry).endsWith('syntax-worker.js');
     if (this.keepsRunning)
       this.on('message', () => (parsing = undefined)).once('exit', () => (parsing = undefined));
+    // An error makes its owner forget the thread, and end it.
     else leftovers.set(this, () => this.emit('error', new Error('The process has ended.')));
   }
 
@@ -33,6 +37,13 @@ threads.Worker = class extends threads.Worker {
     if (this.keepsRunning) parsing = this;
     super.postMessage(...args);
   }
+};
+
+const { watch } = fs;
+fs.watch = (...args) => {
+  const watcher = watch(...args);
+  leftovers.set(watcher, () => watcher.close());
+  return watcher;
 };
 syncBuiltinESMExports();
 
@@ -95,7 +106,7 @@ function finish() {
   process.send({ code });
 }
 
-/** Whatever is still there when the event loop is empty has had `unref` called on it. */
+/** A timer or a socket that is still there when the event loop is empty has had `unref` called on it. */
 function endWithRun(prototype, end) {
   const { unref } = prototype;
   prototype.unref = function () {

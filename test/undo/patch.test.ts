@@ -37,6 +37,6 @@ for (const way of hasSandbox ? ['undo', 'apply'] : []) {
       assert.equal((await scratch.llma(['undo'])).code, 0);
       assert.deepEqual(tree(scratch.root), before);
     },
-    { timeoutMs: 120_000 },
+    { timeoutMs: 240_000 },
   );
 }

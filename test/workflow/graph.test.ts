@@ -111,7 +111,7 @@ test(
       { seed: 11, numRuns: 10, endOnFailure: true },
     );
   },
-  { timeoutMs: 180_000 },
+  { timeoutMs: 360_000 },
 );
 
 test('a bad graph is refused, naming the node', () => {

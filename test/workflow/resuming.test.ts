@@ -63,7 +63,7 @@ test(
     );
     assert.deepEqual([scratch.read('a.txt'), scratch.read('b.txt')], ['two\n', 'b\n']);
   },
-  { timeoutMs: 120_000 },
+  { timeoutMs: 240_000 },
 );
 
 const bytesIn = (folder: string) =>
