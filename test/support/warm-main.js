@@ -15,6 +15,7 @@ const leftovers = new Map();
 const intervals = new Set();
 let stdin;
 let isRunning = false;
+let hasMainEnded = false;
 /** The syntax worker, while it has a job. */
 let parsing;
 
@@ -79,7 +80,9 @@ async function start({ args, env, cwd }) {
     Object.defineProperty(process, name, { value, configurable: true });
   process.exit = exit;
   isRunning = true;
+  hasMainEnded = false;
   await main(args, launcher);
+  hasMainEnded = true;
 }
 
 function output(stream) {
@@ -87,6 +90,8 @@ function output(stream) {
 }
 
 function finish() {
+  // Node's own exit code for a top-level `await` that nothing can settle.
+  if (!hasMainEnded) exit(13);
   // Indexing in the background would otherwise go on into the next run.
   if (parsing) return void parsing.once('message', parsing.unref).ref();
   const code = process.exitCode ?? 0;
