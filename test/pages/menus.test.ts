@@ -7,9 +7,10 @@ import { test, until } from '../support/test.ts';
 
 test('Zed is offered the likeliest actions first, within the rows that it shows', async () => {
   const { editor } = await startEditor({ editor: 'zed', extensions: false });
-  const titles = (await editor.codeActions(editor.open('a.py', 'def f():\n    ‸pass\n'))).map(
-    ({ title }) => title,
-  );
+  const { uri, range } = editor.open('a.py', 'def f():\n    ‸pass\n');
+  const context = { diagnostics: [], only: ['quickfix', 'refactor', 'source'] };
+  const actions = await editor.request('textDocument/codeAction', { textDocument: { uri }, range, context });
+  const titles = actions.map(({ title }: any) => title);
   assert.deepEqual(titles.slice(0, 3), ['llma: Edit…', 'llma: Chat', 'llma: Finish this change']);
   assert.ok(titles.length <= 10, titles.join());
 });

@@ -42,6 +42,7 @@ async function start() {
   };
   const untilAsked = async (what: RegExp) => {
     await until(String(what), () => /"type":"(approval|question)"/.test(latest()) && what.test(latest()));
+    if (latest().includes('"type":"approval"')) await zed.untilApproval();
     await zed.untilRest(THREAD_ABOVE_SPINNER);
   };
   const untilEnded = (status: string) =>

@@ -14,6 +14,7 @@ const CLOSE_BANNER = [1187, 37] as const;
 const RESTRICTED_MODE = [95, 37] as const;
 /** Without the status bar, which has spinners. */
 const WINDOW = '1280x745+0+20';
+const TICK_COLUMN = '14x130+750+440';
 const REST_MS = 3000;
 const DRIVERS = '/usr/share/vulkan/icd.d';
 const SETTINGS = `// The test's own settings
@@ -62,9 +63,11 @@ export class Zed {
     await setUp(scratch);
     const zed = new Zed(scratch);
     // With Composite, the window is black. A reset, when xdotool leaves, would drop a Zed that is connecting.
+    // Without -r, a key repeats while a busy Zed has yet to see its release.
     const screen = zed.#spawn(
       'Xvfb',
       '-noreset',
+      '-r',
       '-displayfd',
       '1',
       '-screen',
@@ -152,6 +155,12 @@ export class Zed {
     });
   }
 
+  /** The green tick of its Allow button shows that a request for approval has been drawn. */
+  untilApproval() {
+    const greenest = ['-crop', TICK_COLUMN, '-fx', 'min(g-r,g-b)', '-format', '%[fx:maxima]', 'info:'];
+    return until('the Allow button', () => Number(this.#import(...greenest)) > 0.15);
+  }
+
   /** Chooses the code action at this place in the menu, from 0. */
   async codeAction(index: number) {
     await this.andSettle(() => this.press('ctrl+period'));
@@ -171,13 +180,15 @@ export class Zed {
   }
 
   screenshot(name: string) {
-    execFileSync('import', ['-window', 'root', join(CACHE, `${name}.png`)], { env: this.#env });
+    this.#import(join(CACHE, `${name}.png`));
   }
 
   #look(area: string) {
-    return execFileSync('import', ['-window', 'root', '-crop', area, '-format', '%#', 'info:'], {
-      env: this.#env,
-    }).toString();
+    return this.#import('-crop', area, '-format', '%#', 'info:');
+  }
+
+  #import(...args: string[]) {
+    return execFileSync('import', ['-window', 'root', ...args], { env: this.#env }).toString();
   }
 
   #xdotool(...args: string[]) {

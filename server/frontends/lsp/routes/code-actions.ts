@@ -39,13 +39,14 @@ export const codeActionRoutes: Route[] = [
       await Promise.all(sources.map(async (source) => source.actions(document, params, context)))
     ).flat();
     const only = params.context?.only;
-    if (only)
-      return actions.filter(({ kind }) =>
-        only.some((wanted) => `${kind}.`.startsWith(wanted && `${wanted}.`)),
-      );
-    if (!(isHelix(context.client) || isZed(context.client)) || sources !== SOURCES) return actions;
+    const wanted = actions.filter(
+      ({ kind }) => only?.some((named) => `${kind}.`.startsWith(named && `${named}.`)) ?? true,
+    );
+    // For its menu, Zed names every kind that it knows.
+    const isMenu = isZed(context.client) || (isHelix(context.client) && !only);
+    if (!isMenu || sources !== SOURCES) return wanted;
     const { start, end } = document.positions.spanOf(selectedRange(context.client, document, params.range));
-    return shortMenu(actions, start < end);
+    return shortMenu(wanted, start < end);
   }),
 
   // Some editors freeze until a command is answered, so the answer never waits for the work.
