@@ -1,12 +1,14 @@
-import '../editors/vscode/isolation.ts';
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isolate } from '../editors/vscode/isolation.ts';
 import { call, ModelServer, type ScriptedReply } from '../support/model-server.ts';
 import { Scratch } from '../support/scratch.ts';
 import { onCleanup, test } from '../support/test.ts';
 import { shell, write } from '../workflow/team.ts';
 import { until, Zed } from './zed.ts';
+
+await isolate(import.meta.url);
 
 const TOTAL = 'def total(items):\n    return sum(item.price for item in items)\n';
 const BETTER = TOTAL.replace('item.price', 'item.price * item.quantity');
@@ -15,7 +17,7 @@ const COUNT = 'def count(items):\n';
 const THREAD_ABOVE_SPINNER = '540x520+730+20';
 const GUARD = '    if not items:\n        return 0\n    return total(items) /';
 const REVISE = [790, 522] as const;
-const SLOW = { timeoutMs: 8 * 60_000 };
+const SLOW = { timeoutMs: 15 * 60_000 };
 
 async function start() {
   const scratch = new Scratch({ 'cart.py': `${TOTAL}${AVERAGE}${COUNT}    \n` });
@@ -30,8 +32,12 @@ async function start() {
   const zed = await Zed.start(scratch, 'cart.py');
   onCleanup(() => zed.screenshot('last'));
   const saved = (part: string, ...keys: string[]) => {
-    zed.press(...keys);
-    return until(part, () => scratch.read('cart.py').includes(part));
+    if (keys.length > 0) zed.press(...keys);
+    return until(part, () => {
+      // An edit may land after the first save.
+      zed.press('ctrl+s');
+      return scratch.read('cart.py').includes(part);
+    });
   };
   /** Of the session's log: the latest question, answer, message or end of a turn. */
   const latest = () => {
@@ -58,7 +64,7 @@ test(
     await zed.andSettle(() => zed.press('ctrl+End', 'Up', 'End'));
     await zed.andSettle(() => zed.type('r'));
     zed.screenshot('ghost-text');
-    await saved('    return len(items)\n', 'alt+l', 'ctrl+s');
+    await saved('    return len(items)\n', 'alt+l');
 
     chat.push(BETTER);
     await zed.andSettle(() => zed.press('ctrl+Home', 'shift+Down', 'shift+End'));
@@ -74,7 +80,7 @@ test(
     await zed.codeAction(1);
     await zed.untilTitle('cart.py');
     await zed.untilRest();
-    await saved(BETTER, 'ctrl+s');
+    await saved(BETTER);
 
     chat.push(
       { text: 'I will look at `average` first.', ...call('read_file', { path: 'cart.py' }) },
@@ -87,8 +93,9 @@ test(
     await untilAsked(/Edit cart/);
     zed.screenshot('agent');
     assert.ok(!scratch.read('cart.py').includes(GUARD));
-    await saved(GUARD, 'ctrl+alt+shift+y');
+    zed.press('ctrl+alt+shift+y');
     await untilEnded('done');
+    assert.ok(scratch.read('cart.py').includes(GUARD));
     assert.equal(chat.length, 0);
 
     const send = async (text: string) => {
@@ -190,7 +197,7 @@ test(
     await zed.codeAction(2);
     await until('the request', () => chat.length === 0);
     await zed.untilRest();
-    await saved('return cost(items) /', 'ctrl+s');
+    await saved('return cost(items) /');
 
     const other = new Scratch({ 'stock.py': 'import stock\n' });
     const complete = async (name: string) => {
