@@ -157,8 +157,10 @@ export class Zed {
 
   /** The green tick of its Allow button shows that a request for approval has been drawn. */
   untilApproval() {
-    const greenest = ['-crop', TICK_COLUMN, '-fx', 'min(g-r,g-b)', '-format', '%[fx:maxima]', 'info:'];
-    return until('the Allow button', () => Number(this.#import(...greenest)) > 0.15);
+    return until('the Allow button', () => {
+      const rgb = this.#import('-crop', TICK_COLUMN, '-depth', '8', 'rgb:-');
+      return rgb.some((green, at) => at % 3 === 1 && green - Math.max(rgb[at - 1], rgb[at + 1]) > 38);
+    });
   }
 
   /** Chooses the code action at this place in the menu, from 0. */
@@ -184,11 +186,11 @@ export class Zed {
   }
 
   #look(area: string) {
-    return this.#import('-crop', area, '-format', '%#', 'info:');
+    return this.#import('-crop', area, '-format', '%#', 'info:').toString();
   }
 
   #import(...args: string[]) {
-    return execFileSync('import', ['-window', 'root', ...args], { env: this.#env }).toString();
+    return execFileSync('import', ['-window', 'root', ...args], { env: this.#env });
   }
 
   #xdotool(...args: string[]) {
