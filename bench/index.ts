@@ -22,8 +22,8 @@ if (!project) {
   console.error('Usage: npm run bench:index -- PROJECT [FILE_TO_RETYPE] [--no-rest]');
   process.exit(2);
 }
-/** The parser's thread ends after 30 s without work. */
-const REST_MS = 33_000;
+/** The parser's thread ends after 5 s without work. */
+const REST_MS = 8000;
 const SETTLE_MS = 5000;
 const RETYPED_CHARS = 1500;
 

@@ -11,7 +11,7 @@ import { FillRoutes } from '../model/fill-routes.ts';
 import { QUIRKS } from '../model/quirks.ts';
 import type { Model } from '../model/model.ts';
 import { grammarOf } from '../syntax/grammars.ts';
-import { breaksSyntax, isInsideWord, repeatsItself } from './worth.ts';
+import { breaksSyntax, copiesOmission, isInsideWord, repeatsItself } from './worth.ts';
 import { Flight } from './flight.ts';
 import { type KeylessContext, withoutKeys } from './keyless.ts';
 import { Notes } from './notes.ts';
@@ -226,6 +226,7 @@ export class CompletionEngine {
       if (reply === undefined) return;
       const isUseless =
         copiesMark(reply) ||
+        copiesOmission(reply, site, shown.snippets) ||
         (grammarOf(name) && breaksSyntax(reply, site)) ||
         (query.trigger === 'automatic' && repeatsItself(reply, site));
       const text = isUseless ? '' : reply;

@@ -30,6 +30,17 @@ export function repeatsItself(text: string, { before, above }: Site): boolean {
   return above.trim().length > 12 && (before + text).trim() === above.trim();
 }
 
+/** A quote marks what it leaves out with `…`, which a small model may copy into the code. */
+export function copiesOmission(
+  text: string,
+  { prefix, suffix }: Site,
+  quotes: readonly { text: string }[],
+): boolean {
+  return (
+    text.includes('…') && !(prefix + suffix).includes('…') && quotes.some((quote) => quote.text.includes('…'))
+  );
+}
+
 /** Inside a word, people are correcting it, and take no suggestion. */
 export function isInsideWord(text: string, offset: number): boolean {
   return /^[\p{L}\p{N}_]{2}$/u.test(text.slice(Math.max(0, offset - 1), offset + 1));

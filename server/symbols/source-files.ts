@@ -13,7 +13,9 @@ import { forEachFile } from '../workspace/search.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { MANIFEST } from './manifests.ts';
 
-const INSTALLED = /(^|\/)(node_modules|site-packages|vendor|\.venv|\.llma)\/|\.min\.js$/;
+const INSTALLED = /(^|\/)(node_modules|site-packages|\.venv|\.llma)\/|\.min\.js$/;
+/** Package managers fill this folder, but C has none: what it keeps there is included like the project's own code. */
+const VENDORED = /(^|\/)vendor\//;
 
 export interface SourceFiles {
   sources: string[];
@@ -37,9 +39,9 @@ export async function sourceFilesOf(
   const nearFamily = near && familyOf(near);
   for (const name of listed) {
     await pause();
-    if (INSTALLED.test(name)) continue;
-    if (MANIFEST.test(name)) manifests.push(name);
     const family = familyOf(name);
+    if (INSTALLED.test(name) || (family !== 'cpp' && VENDORED.test(name))) continue;
+    if (MANIFEST.test(name)) manifests.push(name);
     if (!family) continue;
     const rank =
       distanceBetween(near ?? '', name) + (isTestFile(name) ? 4 : 0) + (family === nearFamily ? 0 : 8);

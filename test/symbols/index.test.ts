@@ -131,3 +131,23 @@ test('arguments and chains are read back as they were written', () => {
   );
   fc.assert(property, { seed: 17, numRuns: 500 });
 });
+
+test('a project large enough for several parser threads is indexed whole', async () => {
+  const numbers = [...Array(520).keys()];
+  const { table } = await openProject(
+    Object.fromEntries(numbers.map((n) => [`m${n}.py`, `def f${n}(): pass\n`])),
+  );
+  const indexed = await table();
+  assert.deepEqual(
+    numbers.map((n) => indexed.definitionsOf(`f${n}`).map(({ file }) => file)),
+    numbers.map((n) => [`m${n}.py`]),
+  );
+});
+
+test('of a vendor folder, only C and C++ are indexed', async () => {
+  const { table } = await openProject({
+    'vendor/zip/zip.h': 'int zip(void);\n',
+    'vendor/zip/zip.go': 'package zip\n',
+  });
+  assert.deepEqual([...(await table()).files.keys()], ['vendor/zip/zip.h']);
+});

@@ -4,7 +4,7 @@ import { receiverBefore } from '../../server/symbols/expressions.ts';
 import { scopeOf } from '../../server/symbols/file-scope.ts';
 import type { Files } from '../support/scratch.ts';
 import { assertHas, assertLacks, test } from '../support/test.ts';
-import { openProject } from './project.ts';
+import { NEVER, openProject } from './project.ts';
 
 const CART = 'export class Cart {\n  total(): number { return 0; }\n}\n';
 const PY_CART = 'class Cart:\n    def __init__(self):\n        self.items = []\n    def total(self): pass\n';
@@ -256,4 +256,18 @@ test('among many names, the neighbours of one at the cursor are quoted', async (
   const { quotes } = await prompt('a.c', `#include "a.h"\nvoid f(void) {\n  ${names[800]}();\n  ‸\n}\n`);
   assertHas(quotes, names[799], names[801]);
   assertLacks(quotes, names[600]);
+});
+
+test("a suggestion that copies a quote's omission is hidden", async () => {
+  const { app, open } = await openProject(
+    { 'shop.py': 'MOTTO = "a string that is too long to be quoted whole"\n' },
+    { replies: ['…', 'MOTTO'] },
+  );
+  const suggest = async (name: string) =>
+    (await app.completions()).suggest(
+      { ...open(name, 'from shop import *\nx = ‸'), trigger: 'invoked' },
+      NEVER,
+    );
+  assert.equal(await suggest('a.py'), undefined);
+  assert.equal((await suggest('b.py'))?.text, 'MOTTO');
 });
