@@ -163,3 +163,13 @@ chatCase(
     assert.deepEqual(listed(), [['p1', 'cancelled', server[2], 'It was stopped.']]);
   },
 );
+
+chatCase('the line about a retry goes once the reply comes', {}, async (chat) => {
+  const seen = gate();
+  chat.model.reply({ status: 503, headers: { 'retry-after': '0' } }, { text: [seen.opened, 'Here now.'] });
+  await chat.type('Hello');
+  await chat.untilShown(/Trying again/);
+  seen.open();
+  await chat.panel.turn;
+  assert.deepEqual(chat.shown, ['turn done', 'message Hello', 'text Here now.']);
+});

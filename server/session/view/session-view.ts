@@ -3,11 +3,13 @@ import type { EventOf, SessionEvent } from '../../core/events/index.ts';
 import { listOf } from '../../core/text.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
 import type { Item, ItemOf, Patch, WaitingItem } from '../../core/view.ts';
+import { RETRY_NOTICE } from '../replay.ts';
 import { INTERRUPTED, isTyped, opensTurn } from '../turns.ts';
 import { ItemList } from './item-list.ts';
 import { withoutPlan, withoutQuestions } from './plan-fence.ts';
 
 const STANDS_ALONE = ['plan', 'patch', 'trust'];
+const ENDS_RETRYING: SessionEvent['type'][] = ['text', 'reasoning', 'reply', 'turn-end'];
 const GATES = ['plan-gate', 'patch-gate'];
 
 export class SessionView {
@@ -59,6 +61,7 @@ export class SessionView {
     // The line that announced a worker may be missing, and its items still need a place.
     if (role && type !== 'worker' && !this.#open.has(`worker ${role}`))
       this.#worker({ ...event, type: 'worker', role, title: role, status: 'done' } as EventOf<'worker'>);
+    if (ENDS_RETRYING.includes(type)) this.#dropRetryNotice(role);
     switch (event.type) {
       case 'user':
         return this.#message(event);
@@ -269,6 +272,13 @@ export class SessionView {
     const last = this.items.findLast((item) => item.workerId === workerId && item.kind !== 'queued');
     if (key && before && before === last) this.#list.change(before, { level, text });
     else this.#open.set(slot, this.#list.add(event, { kind: 'notice', level, text }));
+  }
+
+  /** It speaks of a wait, so it is true only until that is over. */
+  #dropRetryNotice(workerId: string | undefined): void {
+    const slot = `notice ${workerId} ${RETRY_NOTICE}`;
+    const shown = this.#open.get(slot);
+    if (this.#open.delete(slot)) this.#list.remove(({ id }) => id === shown);
   }
 
   #changes({ turnId, paths, time }: EventOf<'changes'>): void {
