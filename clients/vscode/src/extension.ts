@@ -66,7 +66,10 @@ export function activate(context: vscode.ExtensionContext): void {
     context.secrets.onDidChange(resendSettings),
     // `llma setup` may have run in a terminal meanwhile.
     vscode.window.onDidChangeWindowState(({ focused }) => {
-      if (focused && store.state.models === 'none') void models.refresh();
+      if (focused) void models.refresh();
+    }),
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => {
+      if (uri.path.endsWith('llma/config.json')) void models.refresh();
     }),
   );
   running = server;

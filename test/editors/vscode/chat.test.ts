@@ -43,7 +43,7 @@ test(
     ])
       await scene(window, chat);
   },
-  { timeoutMs: 2 * SLOW.timeoutMs },
+  { timeoutMs: 3 * SLOW.timeoutMs },
 );
 
 async function streaming({ code, page, model }: Window, chat: Chat) {

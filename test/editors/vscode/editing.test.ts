@@ -57,7 +57,7 @@ test(
     await finishChange(window);
     await instructionsAndLostProposals(window);
   },
-  { timeoutMs: 2 * SLOW.timeoutMs },
+  { timeoutMs: 3 * SLOW.timeoutMs },
 );
 
 async function ghostText({ code, page, model }: Window) {

@@ -8,7 +8,7 @@ import { showError } from '../dialogs.ts';
 import { type Sides, sidesOf } from './diff-sides.ts';
 
 const SCHEME = 'llma-diff';
-const OPEN_WAIT_MS = 3000;
+const OPEN_WAIT_MS = 30_000;
 
 type Change = Parameters<Actions['openDiff']>[0];
 export type FileSides = Sides & { uri: vscode.Uri };
