@@ -15,7 +15,7 @@ const TOTAL = `def total(items):
     return result
 `;
 const files = { 'cart.py': `${TOTAL}\n\ndef average(items):\n    return total(items) / len(items)\n` };
-const provider = { models: [{ name: 'coder', contextTokens: 8192, pricing: { input: 0.3, output: 1.2 } }] };
+const provider = { models: [{ name: 'coder', contextTokens: 32_768, pricing: { input: 0.3, output: 1.2 } }] };
 const usage = { prompt_tokens: 1900, completion_tokens: 60 };
 const TASK = 'average() crashes on an empty cart';
 const agentSteps = () => [
@@ -44,7 +44,7 @@ test('Helix', async () => {
   await screen.until(/type below/);
   await screen.type(`i/agent ${TASK}`);
   await screen.press('M-Enter');
-  await screen.until(/waiting for you/);
+  await screen.until(/see the chat page/);
   await normal();
   await screen.type(' a');
   await screen.until(/llma: Stop/);

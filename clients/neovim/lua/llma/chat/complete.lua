@@ -10,18 +10,19 @@ local COMMAND_LINE_WAIT_MS = 2000
 ---@param lead string Its last word, which Neovim replaces.
 ---@return string[]
 function M.for_command_line(text, lead)
-  local state, found = require('llma.chat.state'), nil
+  local state = require('llma.chat.state')
+  local found, is_answered = { prefix = '', items = {} }, false
   local params = { text = text, sessionId = state.session, mode = 'agent', forInput = true }
   client.request('llma/chat/complete', params, function(result)
-    found = result
+    found, is_answered = result, true
   end, function()
-    found = { items = {} }
+    is_answered = true
   end)
   vim.wait(COMMAND_LINE_WAIT_MS, function()
-    return found ~= nil
+    return is_answered
   end, 10)
   local head, words = text:sub(1, #text - #lead), {}
-  for _, item in ipairs(found and found.items or {}) do
+  for _, item in ipairs(found.items) do
     local whole = text:sub(1, #text - #found.prefix) .. vim.trim(item.insertText)
     if vim.startswith(whole, head) then
       table.insert(words, whole:sub(#head + 1))
