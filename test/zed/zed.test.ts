@@ -16,7 +16,7 @@ const AVERAGE = '\n\ndef average(items):\n    return total(items) / len(items)\n
 const COUNT = 'def count(items):\n';
 const THREAD_ABOVE_SPINNER = '540x520+730+20';
 const GUARD = '    if not items:\n        return 0\n    return total(items) /';
-const REVISE = [790, 522] as const;
+const REVISE = [790, 553] as const;
 const SLOW = { timeoutMs: 15 * 60_000 };
 
 async function start() {
