@@ -7,11 +7,11 @@ const NO_QUALIFIER = String.raw`(?!(?:const|volatile)\b)`;
 
 const DECORATIONS = [
   // API_EXPORT int open(…)
-  String.raw`(?<=^[ \t]{0,40}(?:(?:static|extern|inline) ){0,3})(?:${MACRO})(?=\s+${QUALIFIERS}${NO_QUALIFIER}\w[\w:]*[\s*&]+\(?[A-Za-z_])`,
+  String.raw`(?<=^[ \t]{0,40}(?:(?:static|extern|inline) ){0,3})(?:${MACRO})(?=\s+${QUALIFIERS}${NO_QUALIFIER}\w[\w:]*[\s*&]+(?:[A-Za-z_]|\(\*|\(\w+\) ?\())`,
   // class API_EXPORT Name {
-  String.raw`(?<=\b(?:class|struct) )(?:${MACRO})(?:${ARGUMENTS})?(?= +\w+(?: final)?\s*[:{])`,
-  // COMMON_FIELDS, alone on its line, unless it is the last member of an enum
-  String.raw`(?<=(?:[;{}]|\*/|^)[ \t]{0,9}\r?\n[ \t]{0,40})(?:${MACRO})(?=[ \t]*\r?\n)`,
+  String.raw`(?<=\b(?:class|struct) )(?:${MACRO})(?:${ARGUMENTS})?(?= +(?!final\b)\w+(?: final)?\s*[:{])`,
+  // COMMON_FIELDS, alone on its line, unless it is a function's result type or the last member of an enum
+  String.raw`(?=${MACRO})(?<=(?:[;{}]|\*/|^)[ \t]{0,9}\r?\n[ \t]{0,40})(?<!\benum\b[^;{}()]{0,80}\{[^;{}]{0,4000})(?:${MACRO})(?=[ \t]*\r?\n(?!\*?\w+ ?\())`,
   // int size() const NO_THROW;
   String.raw`(?<=(?:\)|\) const|[a-z]_)\s{1,40})(?:${MACRO})(?:${ARGUMENTS})?(?=\s*[;{])`,
   // LIST_ENTRY(item) link;

@@ -20,7 +20,13 @@ test('decorated declarations keep their names and kinds, and plain ones are left
     outline!.map(({ kind, name }) => `${kind} ${name}`).join(', '),
     'function version, function now, function warn, variable count, variable first, function RESET_ALL, type RAW_HEAD, variable n, variable handler',
   );
-  for (const plain of ['enum a {\n  A_ONE,\n  A_TWO\n};\n', 'return MAX_SIZE;\n', '#define MAX_SIZE 2\n'])
+  for (const plain of [
+    'enum a {\n  A_ONE, /* first */\n  A_TWO\n};\nenum b {\n  B_ONLY\n};\n',
+    'NT_STATUS open_file (int a);\nNT_STATUS\nclose_file(int a);\n',
+    'struct MY_BASE final { int a; };\n',
+    'return MAX_SIZE;\n',
+    '#define MAX_SIZE 2\n',
+  ])
     assert.equal(withoutMacros(plain), plain);
 });
 
