@@ -83,15 +83,17 @@ async function typing(arms: Arm[], name: string, count: number): Promise<void> {
   const lines = readFileSync(join(root, name), 'utf8').split(/(?<=\n)/);
   const first = lines.length >> 1;
   const [prefix, suffix] = [lines.slice(0, first).join(''), `\n${lines.slice(first + count).join('')}`];
+  const task = { source: name, name, languageId: extname(name).slice(1), prefix, answer: '', suffix };
+  const typed = lines.slice(first, first + count);
   const results = arms.map((arm) => ({ arm, times: [] as number[], tokens: [] as number[] }));
   for (const arm of arms) {
-    await arm.open({ source: name, name, languageId: extname(name).slice(1), prefix, answer: '', suffix });
+    await arm.open(task);
     await sleep(INDEXING_MS);
     // The first request finds an empty cache whatever the prompt, and is not counted.
     await arm.complete('');
   }
   let keys = '';
-  for (const line of lines.slice(first, first + count)) {
+  for (const line of typed) {
     const [head = ''] = /^\s*\w+/.exec(line) ?? [];
     for (const { arm, times, tokens } of head ? results : []) {
       await serverAtRest();
@@ -109,21 +111,28 @@ async function typing(arms: Arm[], name: string, count: number): Promise<void> {
   const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
   for (const { arm, times, tokens } of results) {
     const ms = [median(times), sum(times) / times.length].map((time) => `${time.toFixed(0)} ms`);
-    const ahead = isPlain(arm.name) ? '' : (await followingTimes(arm, keys)).map(Math.round).join(', ');
+    const ahead = isPlain(arm.name)
+      ? ''
+      : (await followingTimes(arm, task, typed)).map(Math.round).join(', ');
     console.log(`| ${[arm.name, times.length, ...ms, sum(tokens), ahead].join(' | ')} |`);
   }
 }
 
-/** Accepts a suggestion once the server rests, starts a new line, and times the next one. */
-async function followingTimes(arm: Arm, keys: string): Promise<number[]> {
-  let { text } = await arm.complete(keys);
-  let indent = /^[ \t]*/.exec(text)?.[0] ?? '';
+/** At the end of a file, accepts a suggestion once the server rests, starts a new line, and times the next one. */
+async function followingTimes(arm: Arm, task: Task, lines: string[]): Promise<number[]> {
   const times: number[] = [];
-  while (text && times.length < AHEAD_TRIES) {
-    await serverAtRest();
-    const next = await arm.complete(`${text}\n${indent}`, 'automatic');
-    [text, indent] = [next.text, indent + (/^[ \t]*/.exec(next.text)?.[0] ?? '')];
-    if (text) times.push(next.ms);
+  let { prefix } = task;
+  for (const line of lines) {
+    const [head, indent] = /^([ \t]*)\w+/.exec(line) ?? [];
+    if (head && times.length < AHEAD_TRIES) {
+      await arm.open({ ...task, prefix: prefix + head, suffix: '\n' });
+      const { text } = await arm.complete('');
+      await serverAtRest();
+      const next = text ? await arm.complete(`${text}\n${indent}`, 'automatic') : undefined;
+      if (next?.text) times.push(next.ms);
+      await serverAtRest();
+    }
+    prefix += line;
   }
   return times;
 }
