@@ -44,9 +44,7 @@ export class ChangeReview {
       const change = this.#change;
       if (!change) return;
       const open = undecidedIn(change);
-      const named =
-        open.find((file) => file === which) ?? open.find(({ uri }) => uri.path === pathAtCursor());
-      for (const file of which === 'rest' ? open : named ? [named] : open.slice(0, 1))
+      for (const file of chosenAmong(open, change, which, accept))
         await file.decide(accept).then(() => (file.decision = accept ? 'accepted' : 'rejected'), showError);
       const left = undecidedIn(change);
       if (left.length === 0 && change.unsure.length === 0) return this.#end();
@@ -108,6 +106,23 @@ export class ChangeReview {
     const isInFront = this.#change && severalTabs(this.#change.title).some((tab) => tab === activeTab);
     await vscode.commands.executeCommand('setContext', 'llma.changeInFront', isInFront);
   }
+}
+
+function chosenAmong(
+  open: ChangedFile[],
+  { isApplied, unsure }: Change,
+  which: 'rest' | Partial<ChangedFile> | undefined,
+  accept: boolean,
+): ChangedFile[] {
+  if (which === 'rest') {
+    // A doubtful change may be the user's own, so only its own row undoes it.
+    const isDoubtful = ({ name }: ChangedFile): boolean => unsure.some((place) => place.name === name);
+    return isApplied && !accept ? open.filter((file) => !isDoubtful(file)) : open;
+  }
+  // A second click on a row finds it decided, and means no other file.
+  if (which?.decide) return open.filter((file) => file === which);
+  const atCursor = open.find(({ uri }) => uri.path === pathAtCursor());
+  return atCursor ? [atCursor] : open.slice(0, 1);
 }
 
 function undecidedIn({ files }: Change): ChangedFile[] {
