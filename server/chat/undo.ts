@@ -104,6 +104,10 @@ export function noteRejections(
 ): Promise<string[]> {
   return withHistory(chat, { sessionId }, host, async ({ journal, history, events, project }) => {
     const spent = undoneByRelease(events);
+    for (const { turnId: redoneTurnId, restored } of await history.dropReturnedRejections()) {
+      journal.record({ type: 'redo', redoneTurnId, restored, kept: [] });
+      tell(journal, `Your edits to ${listOf(restored)} are there again.`);
+    }
     const { reports, altered } = await history.adoptRejections(
       turnsIn(events, undefined).filter((id) => !spent.has(id)),
     );

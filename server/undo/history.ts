@@ -9,11 +9,11 @@ import { causeOf, readEntryState, sameState } from '../workspace/file-state.ts';
 import { unsavedAmong } from '../workspace/search.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type CheckpointStore, hashOf, isFolderStep, type UndoStep } from './checkpoint-store.ts';
-import { findRejections, type Rejections } from './rejections.ts';
+import { emptiedAmong, findRejections, isBack, type Rejections, reversalOf } from './rejections.ts';
 import { byPath, type Restoration, restore } from './restore.ts';
-import { textOf, textState } from './take-back.ts';
 
 const SAVE_WAIT_MS = 5000;
+const UNTOUCHED: Restoration = { restored: [], kept: [], failed: [], inEditorOnly: [] };
 
 const undoRecord = z.object({
   /** Names the file of steps that this undo made. */
@@ -90,7 +90,9 @@ export class UndoHistory {
       isFolderStep(step) &&
       !(step.before && step.after) &&
       named.some(({ path }) => isInside(step.path, path));
-    const chosen = paths ? left.filter((step) => isAmong(step.path, paths) || isAround(step)) : named;
+    const chosen = paths
+      ? left.filter((step) => isAmong(step.path, paths) || isAround(step))
+      : [...named, ...emptiedAmong(steps, left)];
     const cutShort = this.#undos.find((undo) => undo.turnId === turnId && undo.state !== 'done');
     const record: UndoRecord = {
       id: cutShort?.id ?? newUndoId(),
@@ -132,13 +134,8 @@ export class UndoHistory {
     const attempts = `${record.id}-redo`;
     const result = await this.#restoreOnce(made, 'Redo the turn', attempts, state === 'redoing');
     if (result.failed.length === 0) {
-      const { steps } = this.store.read(record.turnId);
-      record.steps = record.steps.filter((at) => !isAmong(steps[at]?.path ?? '', paths));
-      for (const undo of this.#undos) if (undo.turnId === record.turnId) undo.through = undefined;
-      record.redone = [...(record.redone ?? []), ...made.map(({ path }) => path)];
       record.state = state === 'undoing' ? state : 'done';
-      const isSpent = !paths || (record.state === 'done' && this.#madeBy(record).every(isFolderStep));
-      await this.#save(this.#undos.filter((undo) => undo !== record || !isSpent));
+      await this.#release(record, paths);
     }
     const copies = made.flatMap(({ path, before }) =>
       result.kept.includes(path) && before && !before.isFolder ? join(this.store.blobs, hashOf(before)) : [],
@@ -159,20 +156,34 @@ export class UndoHistory {
       const files = byPath(steps.filter((step) => gone.has(step)));
       if (files.size === 0) continue;
       const record: UndoRecord = { id: newUndoId(), turnId, state: 'done', steps: [], isRejection: true };
-      const made = [...files.values()].flatMap(([first]) => (first && !first.before ? first : []));
-      const folders = steps.filter(
-        (step) => isFolderStep(step) && made.some(({ path }) => isInside(step.path, path)),
-      );
-      // All that is left of a new file is an empty one.
-      const result = await restore(this.workspace, [...folders, ...made], 'Remove the rejected files');
       for (const [path, own] of files) this.store.append(record.id, reversalOf(path, own));
-      record.steps = steps.flatMap((step, index) =>
-        gone.has(step) || (folders.includes(step) && result.restored.includes(step.path)) ? index : [],
-      );
+      record.steps = steps.flatMap((step, index) => (gone.has(step) ? index : []));
       await this.#save([...this.#undos, record]);
-      reports.push(await this.#report(record, { ...result, restored: [...files.keys()] }));
+      reports.push(await this.#report(record, { ...UNTOUCHED, restored: [...files.keys()] }));
     }
     return { reports, altered };
+  }
+
+  /** Forgets the rejections whose files have the edits again, as after `git stash pop`. It writes no file. */
+  async dropReturnedRejections(): Promise<UndoReport[]> {
+    const reports: UndoReport[] = [];
+    for (const record of this.#undos.filter(({ isRejection }) => isRejection)) {
+      const restored = this.#madeBy(record).flatMap((step) => (isBack(step) ? step.path : []));
+      if (restored.length === 0) continue;
+      await this.#release(record, restored);
+      reports.push(await this.#report(record, { ...UNTOUCHED, restored }));
+    }
+    return reports;
+  }
+
+  /** The turn's steps at these paths stand again. */
+  async #release(record: UndoRecord, paths: readonly string[] | undefined): Promise<void> {
+    const { steps } = this.store.read(record.turnId);
+    record.steps = record.steps.filter((at) => !isAmong(steps[at]?.path ?? '', paths));
+    for (const undo of this.#undos) if (undo.turnId === record.turnId) undo.through = undefined;
+    record.redone = [...(record.redone ?? []), ...this.#madeBy(record, paths).map(({ path }) => path)];
+    const isSpent = !paths || (record.state === 'done' && this.#madeBy(record).every(isFolderStep));
+    await this.#save(this.#undos.filter((undo) => undo !== record || !isSpent));
   }
 
   /** Each write is noted under `attempts` first, since a file that was merged with the user's edits would not merge a second time. */
@@ -257,20 +268,6 @@ export function isAmong(path: string, paths: readonly string[] | undefined): boo
 
 function newUndoId(): string {
   return `undo-${randomUUID().slice(0, 8)}`;
-}
-
-/** What an undo of these steps would have recorded, so that redo can bring them back. */
-function reversalOf(path: string, steps: UndoStep[]): UndoStep {
-  const [first, last] = [steps[0], steps.at(-1)] as [UndoStep, UndoStep];
-  const before = textState(textOf(last.after, last.by) ?? null);
-  if (first.before)
-    return { by: 'edit', path, before, after: textState(textOf(first.before, first.by) ?? null) };
-  return {
-    by: 'command',
-    path,
-    before: before && { ...before, mode: last.after?.mode || 0o644 },
-    after: null,
-  };
 }
 
 function isOnDisk({ by, path, after }: UndoStep): boolean {

@@ -3,7 +3,7 @@ import { withLineEnding } from '../core/text.ts';
 import { readFileState } from '../workspace/file-state.ts';
 import type { UndoStep } from './checkpoint-store.ts';
 import { byPath } from './restore.ts';
-import { isTextual, takeBackInText, textOf } from './take-back.ts';
+import { isTextual, takeBackInText, textOf, textState } from './take-back.ts';
 
 export interface Rejections {
   /** The steps that their files no longer hold. */
@@ -33,6 +33,38 @@ export function findRejections(turns: readonly UndoStep[][]): Rejections {
     if (!gone) found.altered.set(path, now);
   }
   return found;
+}
+
+/** What an undo of these steps would have recorded, so that redo can bring them back. */
+export function reversalOf(path: string, steps: UndoStep[]): UndoStep {
+  const [first, last] = [steps[0], steps.at(-1)] as [UndoStep, UndoStep];
+  const before = textState(textOf(last.after, last.by) ?? null);
+  if (first.before || readFileState(path))
+    return { by: 'edit', path, before, after: textState(textOf(first.before, first.by) ?? '') };
+  return {
+    by: 'command',
+    path,
+    before: before && { ...before, mode: last.after?.mode || 0o644 },
+    after: null,
+  };
+}
+
+/** Whether the file has again what this reversal took from it. */
+export function isBack({ path, before, by }: UndoStep): boolean {
+  return isSameText(textOf(readFileState(path), 'command') ?? null, textOf(before, by));
+}
+
+/** The steps that made a file of which a rejection has left only an empty one. The user may mean it so, and only an undo removes it. */
+export function emptiedAmong(steps: readonly UndoStep[], left: readonly UndoStep[]): UndoStep[] {
+  const standing = new Set(left);
+  return steps.filter(
+    (step) =>
+      step.by === 'edit' &&
+      !step.before &&
+      step.after?.bytes.length &&
+      !standing.has(step) &&
+      readFileState(step.path)?.bytes.length === 0,
+  );
 }
 
 function areGone(steps: UndoStep[], now: string | null): boolean {

@@ -1,4 +1,5 @@
 // Takes steps back in the project, one file at a time. Running it again after a fault or a kill does only what is left.
+import { lstatSync } from 'node:fs';
 import { rmdir } from 'node:fs/promises';
 import { dirname, isAbsolute } from 'node:path';
 import { changeToText } from '../core/change-set.ts';
@@ -107,7 +108,10 @@ async function restoreFile(
   const isFile = isAbsolute(path);
   if (isFile && !(isInside(root, path) && orNothing(() => isLinkFree(dirname(path))))) return 'kept';
   await editor.refresh?.(path);
-  const isLeftToDisk = await editor.leaveToDisk?.(path);
+  const isLink = isFile && readEntryState(path)?.mode === 'link';
+  // What an editor shows for a link is another file, which must not be saved or emptied through it.
+  if (editor.leaveToDisk && !isLink && !(await maySave(editor.buffer(path), steps))) return 'kept';
+  const isLeftToDisk = !isLink && (await editor.leaveToDisk?.(path));
   const buffer = editor.buffer(path);
   const disk = isFile ? readEntryState(path) : undefined;
   const target = disk === undefined ? undefined : takeBack(steps, disk);
@@ -115,7 +119,7 @@ async function restoreFile(
     if (disk === undefined || sameState(disk, after)) return;
     writeAhead({ by: 'command', path, before: disk, after });
     // Zed keeps a removed file's text, and would bring it back on rejecting a later file of that name.
-    const isEmptied = isLeftToDisk && !after && buffer?.text;
+    const isEmptied = isLeftToDisk && !after && buffer?.text && lstatSync(path).nlink === 1;
     if (isEmptied) await editor.edit(buffer, [{ start: 0, end: buffer.text.length, text: '' }], label);
     await changeOnDisk(policy, { path, before: (isEmptied && readEntryState(path)) || disk, after });
   };
@@ -143,6 +147,21 @@ async function restoreFile(
   await removeDraft(path);
   if (!target && steps[0]?.lacksFolders) await removeEmptyFolders(root, dirname(path));
   return 'restored';
+}
+
+/** Some editors save whatever they are given. Unsaved text may go to them only if it can be restored, and has all that the disk has. */
+async function maySave(buffer: OpenBuffer | undefined, steps: UndoStep[]): Promise<boolean> {
+  const last = steps.at(-1);
+  if (!buffer || !last || (await unsavedAmong([buffer])).length === 0) return true;
+  const { path, text } = buffer;
+  const [onDisk, written] = [textOf(readFileState(path), 'command'), textOf(last.after, last.by)].map(
+    (side) => textState(withLineEnding(side ?? '', lineEndingOf(text))),
+  );
+  const withDisks = takeBackInText(
+    [{ by: 'edit', path, before: onDisk ?? null, after: written ?? null }],
+    text,
+  );
+  return withDisks === text && takeBackInText(steps, text) !== undefined;
 }
 
 /** An editor may show a file with other line endings than the disk's; a buffer with nothing unsaved then follows `onDisk`. */

@@ -28,7 +28,7 @@ export class ZedClient {
     readonly scratch: Scratch,
     readonly model: ModelServer,
   ) {
-    const { stdin, stdout, stderr } = scratch.spawn(['acp']).child;
+    const { stdin, stdout, stderr } = scratch.start(['acp']).child;
     stderr.pipe(process.stderr, { end: false });
     this.#agent = client({ name: 'zed' })
       .onNotification('session/update', ({ params }) => void this.updates.push(params.update))

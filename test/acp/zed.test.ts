@@ -46,11 +46,11 @@ test('after Reject All, the model is told, undo does the rest, and redo brings a
   zed.rejectAll();
   assertHas(await zed.send('Well?', 'Yes'), 'You took back the edits to a.txt, new/n.txt.');
   assertHas(lastSent(zed), 'The user rejected your edits to a.txt, new/n.txt');
-  assert.deepEqual([contents(zed), zed.scratch.exists('new')], [[TEXT, 'b\nmore\n', null, null], false]);
+  assert.deepEqual([contents(zed), zed.scratch.exists('new')], [[TEXT, 'b\nmore\n', null, ''], true]);
   await zed.send('And now?', 'Yes');
   assert.equal(lastSent(zed), 'And now?');
-  assert.equal(await zed.send('/undo'), 'Restored b.txt, c.txt.');
-  assert.deepEqual([contents(zed), zed.edits], [ORIGINAL, []]);
+  assert.equal(await zed.send('/undo'), 'Restored b.txt, c.txt, new/n.txt.');
+  assert.deepEqual([contents(zed), zed.edits, zed.scratch.exists('new')], [ORIGINAL, [], false]);
   await zed.send('/redo');
   await zed.send('/redo');
   assert.deepEqual(contents(zed), CHANGED);
@@ -117,6 +117,45 @@ test('rejecting a file that was made again does not bring back the one that was 
   await zed.send('Again', create('second\n'), 'Done');
   zed.rejectAll();
   await zed.send('/undo');
+  assert.deepEqual(contents(zed), ORIGINAL);
+});
+
+test('undoing a new link leaves the file that it points to whole', async () => {
+  const zed = await ZedClient.start(files);
+  for (const command of ['ln -s a.txt link.txt', 'ln a.txt link.txt']) {
+    await zed.send('Link', run(command), 'Done');
+    assert.equal(await zed.send('/undo'), 'Restored link.txt.');
+    assert.deepEqual([zed.scratch.read('a.txt'), zed.scratch.exists('link.txt')], [TEXT, false]);
+  }
+});
+
+test('undo saves no typing over what only the disk has, nor in a file that it leaves alone', async () => {
+  const changed = TEXT.replace('two', '2');
+  for (const [typed, onDisk] of [
+    [`typed\n${changed}`, `${changed}from elsewhere\n`],
+    [TEXT.replace('two', '2 mine'), changed],
+  ]) {
+    const zed = await ZedClient.start(files);
+    await zed.send('Work', edit('two', '2'), 'Done');
+    zed.keepAll();
+    zed.type('a.txt', typed);
+    zed.isWatching = false;
+    zed.scratch.write('a.txt', onDisk);
+    assertHas(await zed.send('/undo'), 'Left a.txt alone');
+    assert.equal(zed.scratch.read('a.txt'), onDisk);
+  }
+});
+
+test('edits that were only put aside for a while can still be undone', async () => {
+  const zed = await ZedClient.start(files);
+  await zed.send('Work', edit('two', '2'), 'Done');
+  zed.keepAll();
+  zed.scratch.write('a.txt', TEXT);
+  await zed.send('Well?', 'Yes');
+  zed.scratch.write('a.txt', TEXT.replace('two', '2'));
+  await zed.send('And now?', 'Yes');
+  assertHas(lastSent(zed), 'Your edits to a.txt are there again.');
+  assert.equal(await zed.send('/undo'), 'Restored a.txt.');
   assert.deepEqual(contents(zed), ORIGINAL);
 });
 
