@@ -125,11 +125,11 @@ export class CompletionEngine {
 
   /** Has a local server read the prompt before it is needed. Any real request interrupts this. */
   async warm(model: Model, place: Place & { name: string }, snippets: readonly Snippet[]): Promise<void> {
-    if (this.#running || !model.isLocal || model.isPaid) return;
+    if (this.#running) return;
     this.#warming?.abort();
     this.#warming = new AbortController();
     const { signal } = this.#warming;
-    if (!QUIRKS[await kindOf(model, signal)].selfHosted) return;
+    if (!(await isFreeToAsk(model, signal))) return;
     const window = this.#window(model, place);
     const context = await withoutKeys(model, window, window.prefix, snippets, signal);
     if (!context) return;
@@ -158,13 +158,8 @@ export class CompletionEngine {
     const { text, offset, settings } = query;
     let stops = this.#stops;
     const model = await query.model();
-    if (
-      !model.isLocal ||
-      model.isPaid ||
-      !QUIRKS[model.kind].selfHosted ||
-      text.slice(offset, lineEndAt(text, offset)).trim()
-    )
-      return;
+    if (text.slice(offset, lineEndAt(text, offset)).trim()) return;
+    if (!(await isFreeToAsk(model, AbortSignal.timeout(5000)))) return;
     const line = (text.slice(lineStartAt(text, offset), offset) + accepted).split('\n').at(-1) ?? '';
     const steps = [
       ...(settings.autocomplete.singleLine ? [] : [accepted]),
@@ -252,6 +247,11 @@ export class CompletionEngine {
     if (!lead || window.start > 0) return window;
     return { ...window, prefix: windowAt(lead, lead.length, size).prefix + window.prefix };
   }
+}
+
+/** Whether requests that the user has not made cost nothing. A server on this machine may be a proxy to a paid one. */
+async function isFreeToAsk(model: Model, signal: AbortSignal): Promise<boolean> {
+  return model.isLocal && !model.isPaid && QUIRKS[await kindOf(model, signal)].selfHosted === true;
 }
 
 async function waitFor(flight: Flight, signal: AbortSignal): Promise<void> {

@@ -9,6 +9,7 @@ import { importLinesOf, withImports } from './imports.ts';
 import { changeFromLf, spanInLf, toLf } from './line-endings.ts';
 import { parsePatch } from './parse-patch.ts';
 import { patchText } from './patch.ts';
+import { repeatedHeader } from './repeats.ts';
 import { codeOfReply, takesOnlyCode } from './reply-code.ts';
 import { type EditTask, languageOf, requireSelectionSize } from './task.ts';
 
@@ -56,6 +57,11 @@ export function rewriteTask(request: RewriteRequest): EditTask {
     if (marker !== undefined)
       throw new UserError(`The model left code out ("${marker}"), so nothing was changed; select less code.`);
     const text = fillSlot(slot, code, ABOUT_INDENTATION.test(instruction) && slot.selected !== '');
+    const repeated = familyOf(file.name) && repeatedHeader(toLf(file.text), text);
+    if (repeated)
+      throw new UserError(
+        `The model wrote "${repeated}" a second time, so nothing was changed. To change that code, select it too.`,
+      );
     if (!mayImport || staysInside || text === toLf(file.text)) return changeFromLf(file, text);
     const needed = [...apart, ...imports, ...(importsFor?.(code) ?? [])];
     return changeFromLf(file, withImports(file.name, toLf(file.text), text, needed.join('\n')));

@@ -130,7 +130,14 @@ function judge(use: Reference, inference: Inference, kin: Kin): Verdict {
         isInReach()
       )
         return 'yes';
-      return kin.isDistinctive || (isWhole && isInReach()) ? 'It is in a string.' : 'no';
+      // `cart['total']` reads as `cart.total`.
+      const indexed = /\w\[['"]$/.test(lead)
+        ? receiverBefore(`${text.slice(0, use.start - 2)}.`, use.start - 1)
+        : undefined;
+      const isMeant = indexed
+        ? judgeMember(inference.receiverOf(indexed), inference, kin) === 'yes'
+        : isInReach();
+      return kin.isDistinctive || (isWhole && isMeant) ? 'It is in a string.' : 'no';
     }
     case 'declaration': {
       const line = lineNumberAt(text, use.start);

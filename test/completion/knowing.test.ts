@@ -65,7 +65,9 @@ test('broken and unlikely suggestions are hidden, and the unlikely are shown whe
 });
 
 test("a local model's next suggestion is fetched ahead, and a paid one's is not", async () => {
-  const { editor, model } = await startEditor({ provider: { kind: 'llama.cpp' } });
+  const { editor, model } = await startEditor();
+  // Nothing in the settings says what kind of server it is.
+  model.pages['/props'] = { default_generation_settings: { n_ctx: 8192 } };
   const answers: Record<string, string> = { 'x = ': '1', 'x = 1': '\n', 'x = 1\n  ': 'y = 2' };
   model.fallback = ({ body }) => answers[body.input_prefix.slice('if a:\n  '.length)] ?? { hang: true };
   const asked = () => model.requests.filter(({ body }) => body.n_predict > 1);

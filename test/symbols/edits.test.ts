@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { textAfter } from '../../server/core/change-set.ts';
+import { rewriteTask } from '../../server/edits/rewrite.ts';
 import { withTests } from '../../server/edits/write-tests.ts';
 import type { Files } from '../support/scratch.ts';
 import { assertHas, assertLacks, test } from '../support/test.ts';
@@ -116,4 +117,20 @@ test('a revision keeps accepted hunks, and no later one brings a rejected hunk b
   assertHas(model.requests[1].body.messages.at(-1).content, 'write them as they were:\n```\nb\n');
   const again = await edits.refine(revised.proposalId, 'Again', work);
   assert.equal(textAfter(again.change), lines('A - b + C3'));
+});
+
+test('a reply that writes a function from outside the selection again is refused', () => {
+  const text = 'def a():\n    return 1\n\n\ndef b():\n    x = 2\n    return x\n\n\ndef c():\n    pass\n';
+  const span = { start: text.indexOf('def b'), end: text.indexOf('\n\ndef c') };
+  const { changeFrom } = rewriteTask({
+    file: { path: '/a.py', name: 'a.py', text },
+    span,
+    instruction: 'Shorten it',
+  });
+  const shorter = 'def b():\n    return 2\n';
+  assert.throws(
+    () => changeFrom(`def a():\n    return 10\n\n${shorter}`),
+    /wrote "def a\(\):" a second time/,
+  );
+  assertHas(textAfter(changeFrom(`def helper():\n    pass\n\n${shorter}`)), 'def helper');
 });

@@ -42,7 +42,7 @@ const CASES: Record<string, [Record<string, string>, ...Script[]]> = {
       'a.ts':
         "import { ‹cost|priceOf› } from './shop';\r\nconst o = { ‹cost|cost: priceOf› };\r\nfunction f(cost: number) { return cost + o.cost; }\r\n",
       'b.ts':
-        "import { ‹cost|priceOf› as c } from './shop/cost';\nimport * as shop from './shop';\nc(shop.‹cost|priceOf›(1));\n",
+        "import { ‹cost|priceOf› as c } from './shop/cost';\nimport * as shop from './shop';\nc(shop.‹cost|priceOf›(1));\nshop['cost'](1);¿\nother['cost'];\n",
       'c.ts': "import { cost } from 'library';\ncost(1);\n",
       'd.ts': 'function cost() {}\ncost();\n',
     },
