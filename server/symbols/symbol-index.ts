@@ -75,7 +75,7 @@ export class SymbolIndex {
     const scanned = within(waitMs, this.#scanned(near, whileTyping));
     await (signal ? unlessAborted(scanned, signal) : scanned);
     await this.#followBuffers(whileTyping ? near : undefined);
-    this.#table ??= new SymbolTable(new Map([...this.#onDisk, ...this.#unsaved]), {
+    this.#table ??= new SymbolTable(this.#filesInOrder(), {
       manifests: this.#manifests,
       counts: this.#counts,
       isComplete: this.#hasScanned,
@@ -98,6 +98,16 @@ export class SymbolIndex {
     if (known) return known;
     const facts = await factsOf(name, text, { inBackground });
     return facts && { ...facts, name, hash, stamp: '' };
+  }
+
+  /** As they were listed. They are parsed in no fixed order, which would change answers from run to run. */
+  #filesInOrder(): Map<string, IndexedFile> {
+    const files = new Map<string, IndexedFile>();
+    for (const name of this.#listed) {
+      const file = this.#unsaved.get(name) ?? this.#onDisk.get(name);
+      if (file) files.set(name, file);
+    }
+    return files;
   }
 
   #scanned(near: string | undefined, mayBeOld: boolean): Promise<void> {
