@@ -50,6 +50,7 @@ export class Completions {
   #switched: { enabled: boolean; setting: boolean } | undefined;
   #lastOffer: { path: string; edit: Offered } | undefined;
   #lastStatus = '';
+  #lastSettings: Settings | undefined;
   #editorReportsShown = false;
   #editorShowsGhostText = false;
   #predictions = 0;
@@ -71,6 +72,8 @@ export class Completions {
   async whileTyping(cursor: Cursor, cancelled: AbortSignal): Promise<Offered | undefined> {
     const { buffer, offset, trigger, display = 'ghost' } = cursor;
     const settings = this.#settingsFor(buffer);
+    if (settings !== this.#lastSettings) this.publishStatus();
+    this.#lastSettings = settings;
     if (!this.#displays(display, settings)) return undefined;
     const isUnwanted =
       trigger === 'automatic' && (settings.autocomplete.manualOnly || this.#activity.isResting);

@@ -2,7 +2,7 @@
 import { isAbsolute, join } from 'node:path';
 import type { Note } from '../context/cursor-note.ts';
 import { EditHistory } from '../context/edit-history.ts';
-import { within } from '../core/async.ts';
+import { lazy, within } from '../core/async.ts';
 import { messageOf } from '../core/errors.ts';
 import type { OpenBuffer } from '../core/host.ts';
 import type { Snippet } from '../model/fill-prompts.ts';
@@ -51,8 +51,8 @@ export class CompletionContext {
   /** Whether a file may be quoted now. `.llmaignore` may have changed since it was indexed. */
   quoteTest(buffer: OpenBuffer): (name: string) => boolean {
     const { workspace, root } = this.projects.projectOf(buffer);
-    const [isSecret, known] = [workspace.policy.secretTest(), new Map<string, boolean>()];
-    return (name) => known.get(name) ?? known.set(name, !isSecret(join(root, name))).get(name) === true;
+    const [isSecret, known] = [lazy(() => workspace.policy.secretTest()), new Map<string, boolean>()];
+    return (name) => known.get(name) ?? known.set(name, !isSecret()(join(root, name))).get(name) === true;
   }
 
   /** What the cursor's line needs and `shown` lacks. It never fails a request. */

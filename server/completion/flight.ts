@@ -20,6 +20,7 @@ export class Flight {
   /** The text that the user has typed since the origin. */
   #typed = '';
   #joinedByKey = false;
+  #hasEnded = false;
   #waiters = 0;
   #grace: NodeJS.Timeout | undefined;
   #settle: (text: string | undefined) => void = () => undefined;
@@ -32,10 +33,10 @@ export class Flight {
   ) {
     this.result = new Promise((resolve, reject) => {
       this.#settle = resolve;
-      stream({ signal: this.#connection.signal, onText: (text, api) => this.#add(text, api) }).then(
-        (end) => resolve(this.#cleaned(end).text),
-        reject,
-      );
+      stream({ signal: this.#connection.signal, onText: (text, api) => this.#add(text, api) }).then((end) => {
+        this.#hasEnded = true;
+        resolve(this.#cleaned(end).text);
+      }, reject);
     });
   }
 
@@ -56,7 +57,7 @@ export class Flight {
     this.#waiters++;
     this.#joinedByKey = false;
     return () => {
-      if (--this.#waiters === 0 && !this.#joinedByKey)
+      if (--this.#waiters === 0 && !this.#joinedByKey && !this.#hasEnded)
         this.#grace = setTimeout(() => this.close(), GRACE_MS).unref();
     };
   }

@@ -46,6 +46,7 @@ export class CompletionActivity {
 
   /** Shows `work` as activity. A fault is said once, and gives undefined. */
   async track<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+    const before = JSON.stringify(this.status);
     let slow = false;
     const timer = setTimeout(() => {
       slow = true;
@@ -62,7 +63,7 @@ export class CompletionActivity {
     } finally {
       clearTimeout(timer);
       if (slow) this.#slowRequests--;
-      this.onChange();
+      if (slow || JSON.stringify(this.status) !== before) this.onChange();
     }
   }
 

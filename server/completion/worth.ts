@@ -1,5 +1,5 @@
 // Tells the suggestions that are better hidden. It reads brackets only, since code at a cursor is seldom whole enough to parse.
-import { balanceOf } from './brackets.ts';
+import { balanceOf, imbalanceOf } from './brackets.ts';
 import type { Site } from './site.ts';
 
 /** Comments, and what may be a regular expression or a string of several lines. */
@@ -9,6 +9,8 @@ const UNREADABLE = /\/|#|\\|`|"""|'''|<<|[a-z]#?"|^\s*\*/i;
 export function breaksSyntax(text: string, { prefix, before, after }: Site): boolean {
   const [first = ''] = text.split(/\r?\n/, 1);
   const line = before + first + (first === text ? after : '');
+  // Nearly every line is balanced, and then the lines above need no reading.
+  if (imbalanceOf(line.replace(/[{}]/g, ' ')) === 0) return false;
   const earlier = prefix.slice(0, prefix.length - before.length);
   const isInLongText = (earlier.match(/"""|'''|`|\/\*|\*\//g)?.length ?? 0) % 2 === 1;
   if (!first.trim() || isInLongText || UNREADABLE.test(line) || /^\s*[)\]}]/.test(line)) return false;

@@ -1,5 +1,3 @@
-import { createHash } from 'node:crypto';
-
 /** Offsets count UTF-16 units, as JavaScript strings do. Front ends convert at the edge. */
 export interface Span {
   start: number;
@@ -24,7 +22,8 @@ export function applyEdits(text: string, edits: readonly TextEdit[]): string {
 }
 
 export function hashText(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
+  // As an import, the module would load all of its parts at start-up.
+  return process.getBuiltinModule('node:crypto').createHash('sha256').update(text).digest('hex');
 }
 
 export function lineEndingOf(text: string): LineEnding {

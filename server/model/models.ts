@@ -14,7 +14,14 @@ import { detectKind, QUIRKS } from './quirks.ts';
 import { Ledger } from './ledger.ts';
 import { Model, type ModelServices } from './model.ts';
 import { httpError, ModelError } from './model-error.ts';
-import { chooseModel, firstForChat, type ModelChoice, modelsOf, normalizeBaseUrl } from './target.ts';
+import {
+  chooseModel,
+  firstForChat,
+  type ModelChoice,
+  type ModelTarget,
+  modelsOf,
+  normalizeBaseUrl,
+} from './target.ts';
 
 /** The user's message is not saved meanwhile. */
 const KEY_PATIENCE_MS = 10_000;
@@ -32,6 +39,7 @@ export class Models {
   readonly #learnt = new WeakSet<Settings>();
   readonly #firstModels = new Map<string, string>();
   #hasAskedShell = false;
+  #lastTarget: { written: string; target: ModelTarget } | undefined;
 
   constructor(
     private readonly environment: Environment,
@@ -120,14 +128,14 @@ export class Models {
   #modelAt(all: Settings, provider: string, name: string): Model {
     this.learnKeys(all);
     const settings = all.providers[provider] as ProviderSettings;
-    const address = normalizeBaseUrl(
-      expandVariables(settings.baseUrl, this.environment, `providers.${provider}.baseUrl`),
-      provider,
-    );
-    const kind = settings.kind ?? detectKind(address, provider, name);
-    const baseUrl = /^https?:\/\/[^/?]+$/i.test(address) ? address + (QUIRKS[kind].basePath ?? '') : address;
-    const entry = modelsOf(settings).find((listed) => listed.name === name) ?? { name };
-    return new Model({ provider, kind, settings, baseUrl, entry }, all, this.#services);
+    const written = expandVariables(settings.baseUrl, this.environment, `providers.${provider}.baseUrl`);
+    // Ghost text asks for the same model at every key.
+    const last = this.#lastTarget;
+    const isSame =
+      last?.written === written && last.target.settings === settings && last.target.entry.name === name;
+    const target = isSame ? last.target : targetOf(provider, settings, written, name);
+    this.#lastTarget = { written, target };
+    return new Model(target, all, this.#services);
   }
 
   async #firstModel(probe: Model, signal: AbortSignal): Promise<string> {
@@ -173,4 +181,12 @@ async function listModels(model: Model, signal: AbortSignal): Promise<ModelEntry
   const listed = modelsIn(await model.json('models', signal));
   if (!listed) throw httpError(model.target, 200, 'the answer is not a list of models');
   return listed;
+}
+
+function targetOf(provider: string, settings: ProviderSettings, written: string, name: string): ModelTarget {
+  const address = normalizeBaseUrl(written, provider);
+  const kind = settings.kind ?? detectKind(address, provider, name);
+  const baseUrl = /^https?:\/\/[^/?]+$/i.test(address) ? address + (QUIRKS[kind].basePath ?? '') : address;
+  const entry = modelsOf(settings).find((listed) => listed.name === name) ?? { name };
+  return { provider, kind, settings, baseUrl, entry };
 }

@@ -51,7 +51,7 @@ export function reversalOf(path: string, steps: UndoStep[]): UndoStep {
 
 /** Whether the file has again what this reversal took from it. */
 export function isBack({ path, before, by }: UndoStep): boolean {
-  return isSameText(textOf(readFileState(path), 'command') ?? null, textOf(before, by));
+  return isSameText(textOf(readFileState(path) ?? null, 'command') ?? null, textOf(before, by));
 }
 
 /** The steps that made a file of which a rejection has left only an empty one. The user may mean it so, and only an undo removes it. */

@@ -154,7 +154,7 @@ async function maySave(buffer: OpenBuffer | undefined, steps: UndoStep[]): Promi
   const last = steps.at(-1);
   if (!buffer || !last || (await unsavedAmong([buffer])).length === 0) return true;
   const { path, text } = buffer;
-  const [onDisk, written] = [textOf(readFileState(path), 'command'), textOf(last.after, last.by)].map(
+  const [onDisk, written] = [textOf(readFileState(path) ?? null, 'command'), textOf(last.after, last.by)].map(
     (side) => textState(withLineEnding(side ?? '', lineEndingOf(text))),
   );
   const withDisks = takeBackInText(

@@ -122,15 +122,15 @@ test('a revision keeps accepted hunks, and no later one brings a rejected hunk b
 test('a reply that writes a function from outside the selection again is refused', () => {
   const text = 'def a():\n    return 1\n\n\ndef b():\n    x = 2\n    return x\n\n\ndef c():\n    pass\n';
   const span = { start: text.indexOf('def b'), end: text.indexOf('\n\ndef c') };
-  const { changeFrom } = rewriteTask({
+  const task = rewriteTask({
     file: { path: '/a.py', name: 'a.py', text },
     span,
     instruction: 'Shorten it',
   });
   const shorter = 'def b():\n    return 2\n';
   assert.throws(
-    () => changeFrom(`def a():\n    return 10\n\n${shorter}`),
+    () => task.changeFrom(`def a():\n    return 10\n\n${shorter}`),
     /wrote "def a\(\):" a second time/,
   );
-  assertHas(textAfter(changeFrom(`def helper():\n    pass\n\n${shorter}`)), 'def helper');
+  assertHas(textAfter(task.changeFrom(`def helper():\n    pass\n\n${shorter}`)), 'def helper');
 });
