@@ -210,8 +210,11 @@ async function agentEdits({ code, page, model, scratch }: Window, chat: Chat) {
   await code.saved('a.py', 'x = 2\nprint("$x")\n');
   await chat.button('Show the changes').click();
   await code.changeOf(1);
-  await code.keys('Escape');
-  await code.changeRow('a.py').waitFor({ state: 'hidden' });
+  // A notification that is still up takes an Escape before the diff does.
+  await until('the list to close', async () => {
+    await code.keys('Escape');
+    return !(await code.changeRow('a.py').isVisible());
+  });
   await chat.button('Undo').click();
   await chat.button('Redo').click();
   await chat.button('Undo').click();
