@@ -157,8 +157,7 @@ test(
     assert.match(model.sent, /Mauve[\s\S]*Revise the plan: Shorter/);
 
     chat.push('Write both.', write('a.txt', 'two\n'), write('b.txt', 'new\n'), 'Wrote.', 'VERDICT: APPROVE');
-    await nextMode();
-    await nextMode();
+    // A plan that is carried out leaves the panel in Agent mode.
     await send('/workflow Write more');
     await allow(/Write both/);
     await untilAsked(/Apply the patch/);
