@@ -83,3 +83,15 @@ export function todoLines(items: ItemOf<'todos'>['items']): string {
 export function isShownAsTodos({ name, status }: ItemOf<'step'>): boolean {
   return name === 'update_todos' && (status === 'running' || status === 'done');
 }
+
+/** For front ends that show a step or a worker as a line of text. */
+export const STATUS_MARKS = {
+  waiting: '·',
+  running: '…',
+  done: '✓',
+  error: '✗',
+  denied: '✗',
+  cancelled: '–',
+  skipped: '–',
+  limit: '!',
+};

@@ -6,10 +6,9 @@ const TOP_HEADER =
 
 /** The header of a top-level declaration that `before` has, and `after` has more often. */
 export function repeatedHeader(before: string, after: string): string | undefined {
-  const [old, now]: string[][] = [before, after].map((text) => text.match(TOP_HEADER) ?? []);
   const left = new Map<string, number>();
-  for (const header of old ?? []) left.set(header, (left.get(header) ?? 0) + 1);
-  return now?.find((header) => {
+  for (const header of before.match(TOP_HEADER) ?? []) left.set(header, (left.get(header) ?? 0) + 1);
+  return after.match(TOP_HEADER)?.find((header) => {
     const count = left.get(header);
     if (count) left.set(header, count - 1);
     return count === 0;

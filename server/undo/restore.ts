@@ -108,7 +108,7 @@ async function restoreFile(
   const isFile = isAbsolute(path);
   if (isFile && !(isInside(root, path) && orNothing(() => isLinkFree(dirname(path))))) return 'kept';
   await editor.refresh?.(path);
-  const isLink = isFile && readEntryState(path)?.mode === 'link';
+  const isLink = isFile && orNothing(() => lstatSync(path).isSymbolicLink());
   // What an editor shows for a link is another file, which must not be saved or emptied through it.
   if (editor.leaveToDisk && !isLink && !(await maySave(editor.buffer(path), steps))) return 'kept';
   const isLeftToDisk = !isLink && (await editor.leaveToDisk?.(path));

@@ -5,7 +5,14 @@ import { LIMITS } from '../../core/limits.ts';
 import { fenced, headOf, oneLine } from '../../core/text.ts';
 import { describeUsage } from '../../core/usage.ts';
 import type { BackgroundCommand, Item, ItemOf, WaitingItem } from '../../core/view.ts';
-import { groupByTurn, isShownAsTodos, itemsOf, type TurnGroup, todoLines } from '../../core/view-items.ts';
+import {
+  groupByTurn,
+  isShownAsTodos,
+  itemsOf,
+  STATUS_MARKS,
+  type TurnGroup,
+  todoLines,
+} from '../../core/view-items.ts';
 import { withFencesClosed } from '../../session/markdown.ts';
 
 interface Block {
@@ -32,16 +39,6 @@ export interface Drawing {
 
 const DETAIL_CHARS = { folded: 8000, flat: 1500 };
 const LIVE_OUTPUT = { lines: 8, lineChars: 200 };
-const MARKS = {
-  waiting: '·',
-  running: '…',
-  done: '✓',
-  error: '✗',
-  denied: '✗',
-  cancelled: '–',
-  skipped: '–',
-  limit: '!',
-};
 const DECISIONS = {
   once: '✓ Approved',
   always: '✓ Always allowed',
@@ -192,7 +189,7 @@ function blocksOf(item: Item, ofTurn: readonly Item[]): Block | Block[] {
 }
 
 function stepLine({ status, title }: ItemOf<'step'>): string {
-  return `- ${MARKS[status]} ${oneLine(title, 200)}${status === 'denied' ? ' (denied)' : ''}`;
+  return `- ${STATUS_MARKS[status]} ${oneLine(title, 200)}${status === 'denied' ? ' (denied)' : ''}`;
 }
 
 function stepBlock(step: ItemOf<'step'>): Block {
@@ -211,7 +208,7 @@ function stepBlock(step: ItemOf<'step'>): Block {
 function backgroundBlock({ id, command, status, output, ending }: BackgroundCommand): Block {
   const state = ending ?? `\`/processes stop ${id}\` ends it.`;
   return {
-    text: `- ${MARKS[status]} In the background: ${oneLine(command, 200)} (${oneLine(state, 200).replace(/\.$/, '')})`,
+    text: `- ${STATUS_MARKS[status]} In the background: ${oneLine(command, 200)} (${oneLine(state, 200).replace(/\.$/, '')})`,
     detail: output && fenced(output.trimEnd()),
     isNotable: status === 'error',
     kind: 'step',
@@ -226,7 +223,7 @@ function workerBlock(worker: ItemOf<'worker'>, ownSteps: ItemOf<'step'>[]): Bloc
   const name = `**${role}**${title === role ? '' : `: ${oneLine(title, 100)}`}`;
   const done = ownSteps.filter((step) => step.status !== 'running').map(stepLine);
   return {
-    text: `- ${MARKS[status]} ${name}${note ? ` (${oneLine(note, 300)})` : ''}`,
+    text: `- ${STATUS_MARKS[status]} ${name}${note ? ` (${oneLine(note, 300)})` : ''}`,
     detail: [...done, answer].filter(Boolean).join('\n'),
     output: ownSteps.findLast((step) => step.status === 'running')?.output,
     kind: 'step',

@@ -3,22 +3,12 @@ import { type Component, Markdown, Text } from '@earendil-works/pi-tui';
 import { oneLine } from '../../../core/text.ts';
 import { describeUsage } from '../../../core/usage.ts';
 import type { Item, ItemOf } from '../../../core/view.ts';
-import { endingOf, groupByTurn, itemsOf, todoLines } from '../../../core/view-items.ts';
+import { endingOf, groupByTurn, itemsOf, STATUS_MARKS, todoLines } from '../../../core/view-items.ts';
 import { printable } from '../terminal.ts';
 import { paintDiff, type Theme } from './theme.ts';
 
 const SHOWN_TURNS = 50;
 const OUTPUT_LINES = 6;
-const MARKS = {
-  waiting: '·',
-  running: '…',
-  done: '✓',
-  error: '✗',
-  denied: '✗',
-  cancelled: '–',
-  skipped: '–',
-  limit: '!',
-};
 const DECISIONS = {
   waiting: '',
   once: 'Approved',
@@ -92,7 +82,7 @@ export class Conversation implements Component {
           ? []
           : this.#line(
               item.error ? 'yellow' : 'dim',
-              `${MARKS[item.status]} ${worker}${oneLine(item.error ?? item.title, 200)}`,
+              `${STATUS_MARKS[item.status]} ${worker}${oneLine(item.error ?? item.title, 200)}`,
             );
       case 'todos':
         return this.#line('cyan', worker ? '' : todoLines(item.items));
@@ -128,7 +118,7 @@ export class Conversation implements Component {
         .join('\n');
     const hasFailed = status === 'error' || status === 'denied';
     return [
-      ...this.#line(hasFailed ? 'yellow' : 'dim', `${MARKS[status]} ${worker}${title}`),
+      ...this.#line(hasFailed ? 'yellow' : 'dim', `${STATUS_MARKS[status]} ${worker}${title}`),
       ...this.#line('dim', lines),
     ];
   }
